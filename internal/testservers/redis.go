@@ -1,0 +1,74 @@
+package testservers
+
+import (
+	"cmp"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// RedisServer is a private Redis.
+type RedisServer struct {
+	Addr string // host:port
+	URL  string // redis://host:port
+	Dir  string // where it keeps its data
+
+	t       testing.TB
+	program string
+	args    []string
+	process *process
+}
+
+// Redis starts a server that syncs every write to disk, unless extraArgs say otherwise, as in
+// Redis(t, "--appendfsync", "everysec"). POMBO_TEST_REDIS_SERVER names another program to run,
+// such as valkey-server.
+func Redis(t testing.TB, extraArgs ...string) *RedisServer {
+	t.Helper()
+	program := Require(t, cmp.Or(os.Getenv("POMBO_TEST_REDIS_SERVER"), "redis-server"))
+	s := &RedisServer{t: t, program: program, Dir: t.TempDir()}
+
+	// Another process can take a free port before the server binds it.
+	for range portAttempts {
+		port := FreePort(t)
+		s.Addr = net.JoinHostPort("127.0.0.1", port)
+		s.URL = "redis://" + s.Addr
+		s.args = append([]string{
+			"--bind", "127.0.0.1", "--port", port, "--dir", s.Dir,
+			"--save", "", "--appendonly", "yes", "--appendfsync", "always",
+		}, extraArgs...)
+		if s.start() {
+			t.Cleanup(s.Kill)
+			return s
+		}
+	}
+	t.Fatalf("%s did not start:\n%s", program, s.process.output())
+	return nil
+}
+
+// Kill ends the server as kill -9 does, and waits until it has gone.
+func (s *RedisServer) Kill() {
+	s.process.stop(syscall.SIGKILL)
+}
+
+// Restart kills the server if it is running, starts it on the same port and directory, and
+// waits until it has loaded its data.
+func (s *RedisServer) Restart() {
+	s.t.Helper()
+	s.Kill()
+	if !s.start() {
+		s.t.Fatalf("%s did not restart:\n%s", s.program, s.process.output())
+	}
+}
+
+// start reads readiness from the log: a ping could be answered by whoever else has the port,
+// or need a password.
+func (s *RedisServer) start() bool {
+	s.t.Helper()
+	s.process = startProcess(s.t, exec.Command(s.program, s.args...), syscall.SIGKILL)
+	return s.process.await(func() bool {
+		return strings.Contains(s.process.output(), "Ready to accept connections")
+	})
+}
