@@ -1,0 +1,83 @@
+package receiverkit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+)
+
+type eventContextKey struct{}
+
+// Middleware puts a Receiver in front of an http.Handler, which gets only authentic requests that
+// are not duplicates, with their bodies intact. Its reply goes to the sender as it is, and a 2xx
+// marks the event as finished.
+func Middleware(verifier *Verifier, options Options) func(next http.Handler) http.Handler {
+	receiver := New(verifier, nil, options)
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			var reply *heldReply // stays nil if next is not called, or panics
+			result := receiver.receive(w, req, func(ctx context.Context, event Event) error {
+				reply = serve(ctx, next, req, event)
+				return reply.err()
+			})
+			receiver.report(req.Context(), result)
+			if reply == nil {
+				result.reply(w)
+				return
+			}
+			reply.sendTo(w)
+		})
+	}
+}
+
+// EventFrom returns the event of a request that has passed through Middleware.
+func EventFrom(ctx context.Context) (Event, bool) {
+	event, ok := ctx.Value(eventContextKey{}).(Event)
+	return event, ok
+}
+
+func serve(ctx context.Context, next http.Handler, req *http.Request, event Event) *heldReply {
+	req = req.WithContext(context.WithValue(ctx, eventContextKey{}, event))
+	req.Body = io.NopCloser(bytes.NewReader(event.Body))
+	reply := &heldReply{header: http.Header{}}
+	next.ServeHTTP(reply, req)
+	reply.WriteHeader(http.StatusOK)
+	return reply
+}
+
+// heldReply keeps a reply back, so that a handler that writes 200 and then panics is still retried.
+type heldReply struct {
+	header http.Header
+	status int
+	body   bytes.Buffer
+}
+
+func (h *heldReply) Header() http.Header { return h.header }
+
+func (h *heldReply) WriteHeader(status int) {
+	if status >= http.StatusOK { // a 1xx is not the reply
+		h.status = cmp.Or(h.status, status)
+	}
+}
+
+func (h *heldReply) Write(p []byte) (int, error) {
+	h.WriteHeader(http.StatusOK)
+	return h.body.Write(p)
+}
+
+func (h *heldReply) err() error {
+	if h.status >= http.StatusMultipleChoices {
+		return fmt.Errorf("the handler answered %d", h.status)
+	}
+	return nil
+}
+
+func (h *heldReply) sendTo(w http.ResponseWriter) {
+	maps.Copy(w.Header(), h.header)
+	w.WriteHeader(h.status)
+	_, _ = h.body.WriteTo(w) // a sender that has hung up will retry, and be told it is a duplicate
+}

@@ -1,0 +1,52 @@
+package receiverkit
+
+import (
+	"fmt"
+
+	"github.com/pombo/pombo/signing"
+)
+
+// Pombo verifies pombo's X-Signature header, and reads the id and tenant from the signed envelope.
+func Pombo(secrets ...string) (*Verifier, error) {
+	return newVerifier(scheme{
+		source:       "pombo",
+		header:       "X-Signature",
+		authenticate: authenticateTimestamped,
+		read:         readPombo,
+		feed:         wholeEnvelope,
+	}, secrets)
+}
+
+// Stripe verifies the Stripe-Signature header. An event's Data is its data.object, and its
+// Tenant is the connected account, if there is one.
+func Stripe(secrets ...string) (*Verifier, error) {
+	return newVerifier(scheme{
+		source:       "stripe",
+		header:       "Stripe-Signature",
+		authenticate: authenticateTimestamped,
+		read:         readStripe,
+	}, secrets)
+}
+
+func authenticateTimestamped(v *Verifier, r request) error {
+	return signing.Verify(v.keys, r.header.Get(v.header), r.body, r.now, v.tolerance)
+}
+
+func readPombo(v *Verifier, r request, body payload) (Event, error) {
+	event := body.envelope()
+	// The "id" of a raw body names an invoice or a user, and would make distinct events look alike.
+	if standardHeaders(r.header).ID != event.ID && authenticateStandard(v, r) == nil {
+		return Event{}, fmt.Errorf("%w: the subscription sends raw bodies, so verify them with receiverkit.PomboRaw", ErrMalformed)
+	}
+	return event, nil
+}
+
+func readStripe(_ *Verifier, _ request, body payload) (Event, error) {
+	return Event{
+		Tenant: body.text("account"),
+		ID:     body.text("id"),
+		Type:   body.text("type"),
+		Time:   body.time("created"),
+		Data:   body.unwrap("data").unwrap("object").json,
+	}, nil
+}
