@@ -1,0 +1,104 @@
+# shellcheck shell=sh
+# What the scripts share: messages, and installing system packages.
+
+say() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+# have succeeds if any of the named commands is on PATH.
+have() {
+	for candidate in "$@"; do
+		command -v "$candidate" >/dev/null && return
+	done
+	return 1
+}
+
+require_go() {
+	have go || die "Go is not on PATH: install it from https://go.dev/dl/"
+}
+
+as_root() {
+	if [ "$(id -u)" -eq 0 ]; then
+		"$@"
+	elif have sudo; then
+		sudo "$@"
+	else
+		die "there is no sudo here: as root, run: $*"
+	fi
+}
+
+package_manager() {
+	for manager in apt-get dnf apk pacman brew; do
+		if have "$manager"; then
+			echo "$manager"
+			return
+		fi
+	done
+	return 1
+}
+
+# packages_for TOOL MANAGER prints what that package manager calls the tool.
+packages_for() {
+	case $1/$2 in
+	Redis/apt-get) echo redis-server ;;
+	Redis/pacman) echo valkey ;;
+	Redis/*) echo redis ;;
+	PostgreSQL/dnf) echo postgresql-server ;;
+	PostgreSQL/*) echo postgresql ;;
+	Chromium/brew) echo --cask google-chrome ;;
+	Chromium/*) echo chromium ;;
+	Node.js/brew) echo node ;;
+	Node.js/*) echo nodejs npm ;;
+	Python/pacman) echo python ;;
+	Python/*) echo python3 ;;
+	GCC/apt-get) echo gcc libc6-dev ;;
+	GCC/apk) echo gcc musl-dev ;;
+	GCC/*) echo gcc ;;
+	esac
+}
+
+# install_tool TOOL installs one of the tools that packages_for knows.
+install_tool() {
+	manager=$(package_manager) || die "$1 is missing, and so is a package manager that this script knows: install $1, then try again"
+	packages=$(packages_for "$1" "$manager")
+	say "$1 is missing: installing $packages with $manager"
+	# shellcheck disable=SC2086 # One word for each package.
+	case $manager in
+	apt-get) apt_install $packages ;;
+	dnf) as_root dnf install -y $packages ;;
+	apk) as_root apk add $packages ;;
+	pacman) as_root pacman -S --needed --noconfirm $packages ;;
+	brew) brew install $packages ;;
+	esac >&2
+}
+
+apt_install() {
+	if [ -z "${apt_updated:-}" ]; then
+		# One unreachable source must not stop an install from the others.
+		as_root apt-get update -qq || say "apt-get update failed: trying the package lists as they are"
+		apt_updated=yes
+	fi
+	new_services=
+	for package in "$@"; do
+		[ -e "/etc/init.d/$package" ] || new_services="$new_services $package"
+	done
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+
+	# Of these package managers only apt starts what it installs. pombo and its
+	# tests run private servers, so nothing would use the system's.
+	for service in $new_services; do
+		[ -e "/etc/init.d/$service" ] || continue
+		say "turning off the $service system service, which pombo does not use"
+		as_root invoke-rc.d "$service" stop || say "could not stop $service"
+		as_root update-rc.d "$service" disable || say "could not disable $service"
+	done
+}
+
+ensure_redis() {
+	have redis-server valkey-server || install_tool Redis
+}
