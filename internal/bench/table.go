@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -14,7 +15,7 @@ type tableCommand struct {
 	Pombo      string        `default:"./pombo" help:"The pombo binary to measure."`
 	OutpostURL string        `placeholder:"URL" help:"A running Outpost to measure too, on loopback."`
 	OutpostKey string        `env:"OUTPOST_API_KEY" placeholder:"KEY" help:"Its API key."`
-	Rows       []string      `default:"${standard_rows}" help:"The rows to measure. There are also: ${extra_rows}."`
+	Rows       []string      `default:"${standard_rows}" placeholder:"NAME" help:"The rows to measure. By default: ${standard_rows}. On request: ${extra_rows}."`
 	Runs       int           `default:"3" help:"Times to measure each row."`
 	Events     int           `placeholder:"N" help:"Events in a run, in place of each row's own number."`
 	Limit      time.Duration `default:"5m" help:"Stop a run after this long, beyond what its rate needs."`
@@ -43,6 +44,9 @@ type table struct {
 func (cmd tableCommand) Run(ctx context.Context, c console) error {
 	if cmd.Runs < 1 {
 		return errors.New("--runs must be at least 1")
+	}
+	if _, err := exec.LookPath(cmd.Pombo); err != nil {
+		return fmt.Errorf("%w: build it with `go build ./cmd/pombo`, or give its path with --pombo", err)
 	}
 	workDir, err := os.MkdirTemp(cmd.Dir, "pombo-bench-")
 	if err != nil {

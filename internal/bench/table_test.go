@@ -65,6 +65,11 @@ func TestTableShowsTheLogOfAPomboThatExits(t *testing.T) {
 	wantError(t, err, "it exited; its log ends:\ninstall Redis")
 }
 
+func TestTableSaysHowToBuildAMissingPombo(t *testing.T) {
+	_, err := tableOf(t, "--pombo", filepath.Join(t.TempDir(), "pombo"))
+	wantError(t, err, "go build ./cmd/pombo")
+}
+
 func TestTableRefusesAnUnknownRow(t *testing.T) {
 	_, err := tableOf(t, "--rows hot,cold")
 	wantError(t, err, `no row "cold"`)
