@@ -7,8 +7,6 @@ import (
 	"sync"
 )
 
-type digest = [sha256.Size]byte
-
 // macPool reuses keyed HMAC states, which saves two hash blocks and every allocation of a sum.
 type macPool struct {
 	key    []byte
@@ -26,17 +24,23 @@ func newMACPool(key []byte) *macPool {
 	}}}
 }
 
-// sum returns the HMAC of each field followed by a dot, and then the body.
-func (p *macPool) sum(body []byte, fields ...string) digest {
-	state := p.states.Get().(*macState)
-	defer p.states.Put(state)
-
-	prefix := state.scratch
+// sum returns the HMAC of each field followed by a dot, and then the body. It is valid until the
+// state is used again.
+func (s *macState) sum(body []byte, fields ...string) []byte {
+	prefix := s.scratch
 	for _, field := range fields {
 		prefix = append(append(prefix, field...), '.')
 	}
+	s.hmac.Write(prefix)
+	s.hmac.Write(body)
+	return s.hmac.Sum(s.scratch)
+}
+
+func (p *macPool) get() *macState {
+	return p.states.Get().(*macState)
+}
+
+func (p *macPool) put(state *macState) {
 	state.hmac.Reset()
-	state.hmac.Write(prefix)
-	state.hmac.Write(body)
-	return digest(state.hmac.Sum(state.scratch))
+	p.states.Put(state)
 }

@@ -16,8 +16,7 @@ func Sign(keys []*Key, at time.Time, body []byte) string {
 	header := append(make([]byte, 0, headerRoom), "t="...)
 	header = append(header, timestamp...)
 	for _, key := range keys {
-		sum := key.whole.sum(body, timestamp)
-		header = hex.AppendEncode(append(header, ",v1="...), sum[:])
+		header = key.appendHex(append(header, ",v1="...), body, timestamp)
 	}
 	return string(header)
 }
@@ -30,14 +29,24 @@ func SignStandard(keys []*Key, id string, at time.Time, body []byte) string {
 		if i > 0 {
 			header = append(header, ' ')
 		}
-		sum := key.standard.sum(body, id, timestamp)
-		header = base64.StdEncoding.AppendEncode(append(header, "v1,"...), sum[:])
+		header = key.appendStandard(append(header, "v1,"...), body, id, timestamp)
 	}
 	return string(header)
 }
 
 // SignBody returns the HMAC of the body alone, in hex. With no time in it, it never expires.
 func SignBody(key *Key, body []byte) string {
-	sum := key.whole.sum(body)
-	return hex.EncodeToString(sum[:])
+	return string(key.appendHex(nil, body))
+}
+
+func (k *Key) appendHex(dst, body []byte, fields ...string) []byte {
+	mac := k.whole.get()
+	defer k.whole.put(mac)
+	return hex.AppendEncode(dst, mac.sum(body, fields...))
+}
+
+func (k *Key) appendStandard(dst, body []byte, id, timestamp string) []byte {
+	mac := k.standard.get()
+	defer k.standard.put(mac)
+	return base64.StdEncoding.AppendEncode(dst, mac.sum(body, id, timestamp))
 }

@@ -1,14 +1,18 @@
 package signing
 
 import (
-	"crypto/subtle"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
 // DefaultTolerance is how far a signature's time should be allowed to lie from now, either way.
 const DefaultTolerance = 5 * time.Minute
+
+// signatureRoom fits one signature, so that it is built on the stack.
+const signatureRoom = 64
 
 // The reasons that a signature fails. ErrTooOld and ErrTooNew are returned only for a genuine
 // signature, so they point to a replay or a wrong clock, never to a wrong secret.
@@ -30,12 +34,12 @@ type StandardHeaders struct {
 // Verify checks a "t=…,v1=…" header. It passes if any of its signatures was made by any of the
 // keys, within tolerance of now.
 func Verify(keys []*Key, header string, body []byte, now time.Time, tolerance time.Duration) error {
-	timestamp, claimed, err := parseTimestamped(header, make([]digest, 0, usualSignatures))
+	timestamp, claimed, err := parseTimestamped(header, make([]string, 0, usualSignatures))
 	if err != nil {
 		return err
 	}
 	for _, key := range keys {
-		if isAmong(key.whole.sum(body, timestamp.text), claimed) {
+		if isAmong(key.appendHex(make([]byte, 0, signatureRoom), body, timestamp.text), claimed...) {
 			return timestamp.checkFresh(now, tolerance)
 		}
 	}
@@ -45,12 +49,12 @@ func Verify(keys []*Key, header string, body []byte, now time.Time, tolerance ti
 // VerifyStandard checks Standard Webhooks headers. It passes if any of their signatures was made
 // by any of the keys, within tolerance of now.
 func VerifyStandard(keys []*Key, headers StandardHeaders, body []byte, now time.Time, tolerance time.Duration) error {
-	timestamp, claimed, err := parseStandard(headers, make([]digest, 0, usualSignatures))
+	timestamp, claimed, err := parseStandard(headers, make([]string, 0, usualSignatures))
 	if err != nil {
 		return err
 	}
 	for _, key := range keys {
-		if isAmong(key.standard.sum(body, headers.ID, timestamp.text), claimed) {
+		if isAmong(key.appendStandard(make([]byte, 0, signatureRoom), body, headers.ID, timestamp.text), claimed...) {
 			return timestamp.checkFresh(now, tolerance)
 		}
 	}
@@ -62,22 +66,37 @@ func VerifyBody(keys []*Key, signature string, body []byte) error {
 	if signature == "" {
 		return ErrNoSignature
 	}
-	claimed := appendHex(make([]digest, 0, 1), signature)
 	for _, key := range keys {
-		if isAmong(key.whole.sum(body), claimed) {
+		if isAmong(key.appendHex(make([]byte, 0, signatureRoom), body), strings.ToLower(signature)) {
 			return nil
 		}
 	}
 	return ErrMismatch
 }
 
-func isAmong(sum digest, claimed []digest) bool {
-	for i := range claimed {
-		if subtle.ConstantTimeCompare(sum[:], claimed[i][:]) == 1 {
+func isAmong(genuine []byte, claimed ...string) bool {
+	for _, signature := range claimed {
+		if equalInConstantTime(genuine, []byte(signature)) {
 			return true
 		}
 	}
 	return false
+}
+
+// equalInConstantTime is subtle.ConstantTimeCompare taken eight bytes at a step, since going byte by
+// byte is a noticeable part of verifying a small body.
+func equalInConstantTime(a, b []byte) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	var difference uint64
+	for ; len(a) >= 8; a, b = a[8:], b[8:] {
+		difference |= binary.NativeEndian.Uint64(a) ^ binary.NativeEndian.Uint64(b)
+	}
+	for i := range a {
+		difference |= uint64(a[i] ^ b[i])
+	}
+	return difference == 0
 }
 
 // checkFresh compares whole seconds, which is all that a header holds.
