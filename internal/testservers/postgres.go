@@ -22,16 +22,16 @@ func Postgres(t testing.TB) string {
 	}
 
 	// SIGQUIT is PostgreSQL's immediate shutdown; SIGKILL would leave its children and shared memory.
-	var server *process
+	var server *Process
 	for range portAttempts {
 		port := FreePort(t)
 		server = startProcess(t, cluster.command("postgres", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"), syscall.SIGQUIT)
-		if server.await(func() bool { return strings.Contains(server.output(), "ready to accept connections") }) {
-			t.Cleanup(func() { server.stop(syscall.SIGQUIT) })
+		if server.await(func() bool { return strings.Contains(server.Output(), "ready to accept connections") }) {
+			t.Cleanup(func() { server.Stop(syscall.SIGQUIT) })
 			return "postgres://pombo@127.0.0.1:" + port + "/postgres?sslmode=disable"
 		}
 	}
-	t.Fatalf("postgres did not start:\n%s", server.output())
+	t.Fatalf("postgres did not start:\n%s", server.Output())
 	return ""
 }
 
@@ -47,7 +47,7 @@ func newPostgresCluster(t testing.TB) postgresCluster {
 	cluster := postgresCluster{binDir: postgresBinDir(t)}
 
 	// Not t.TempDir, whose parent directory another user cannot enter.
-	dir, err := os.MkdirTemp("", "pombo-postgres-") //nolint:usetesting // see above
+	dir, err := os.MkdirTemp("", "pombo-postgres-")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,17 +17,33 @@ const (
 	portAttempts = 5
 )
 
-// process is a running server.
-type process struct {
+// Process is a running server.
+type Process struct {
 	cmd     *exec.Cmd
 	logPath string
 	exited  chan struct{}
 }
 
-// startProcess runs cmd with its output in a file. It gets the signal stop if the test binary dies.
-func startProcess(t testing.TB, cmd *exec.Cmd, stop syscall.Signal) *process {
+// Start runs a server until the test ends, and waits for it to accept connections at addr.
+func Start(t testing.TB, cmd *exec.Cmd, addr string) *Process {
 	t.Helper()
-	p := &process{cmd: cmd, logPath: filepath.Join(t.TempDir(), "server.log"), exited: make(chan struct{})}
+	p := startProcess(t, cmd, syscall.SIGKILL)
+	t.Cleanup(p.Kill)
+	if !p.await(func() bool { return accepts(addr) }) {
+		t.Fatalf("%s did not start:\n%s", cmd.Path, p.Output())
+	}
+	return p
+}
+
+// Kill ends the process as kill -9 does, and waits until it has gone.
+func (p *Process) Kill() {
+	p.Stop(syscall.SIGKILL)
+}
+
+// startProcess runs cmd with its output in a file. It gets the signal stop if the test binary dies.
+func startProcess(t testing.TB, cmd *exec.Cmd, stop syscall.Signal) *Process {
+	t.Helper()
+	p := &Process{cmd: cmd, logPath: filepath.Join(t.TempDir(), "server.log"), exited: make(chan struct{})}
 	log, err := os.Create(p.logPath)
 	if err != nil {
 		t.Fatal(err)
@@ -47,14 +63,14 @@ func startProcess(t testing.TB, cmd *exec.Cmd, stop syscall.Signal) *process {
 }
 
 // await reports whether ready came true before the process exited or ran out of time.
-func (p *process) await(ready func() bool) bool {
+func (p *Process) await(ready func() bool) bool {
 	deadline := time.After(startTimeout)
 	for !ready() {
 		select {
 		case <-p.exited:
 			return false
 		case <-deadline:
-			p.stop(syscall.SIGKILL)
+			p.Stop(syscall.SIGKILL)
 			return false
 		case <-time.After(pollInterval):
 		}
@@ -62,17 +78,25 @@ func (p *process) await(ready func() bool) bool {
 	return true
 }
 
-func (p *process) stop(signal syscall.Signal) {
+// Stop sends a signal, waits until the process has gone, and returns its exit code.
+func (p *Process) Stop(signal syscall.Signal) int {
 	_ = p.cmd.Process.Signal(signal) // fails only if it has exited already
 	<-p.exited
+	return p.cmd.ProcessState.ExitCode()
 }
 
-func (p *process) output() string {
+// Output returns what the process has written so far, to standard output and error alike.
+func (p *Process) Output() string {
 	log, err := os.ReadFile(p.logPath)
 	if err != nil {
 		return err.Error()
 	}
 	return string(log)
+}
+
+func accepts(addr string) bool {
+	conn, err := net.Dial("tcp", addr)
+	return err == nil && conn.Close() == nil
 }
 
 // FreePort returns a loopback port that was free a moment ago.

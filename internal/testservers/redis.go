@@ -19,7 +19,7 @@ type RedisServer struct {
 	t       testing.TB
 	program string
 	args    []string
-	process *process
+	process *Process
 }
 
 // Redis starts a server that syncs every write to disk, unless extraArgs say otherwise, as in
@@ -44,13 +44,13 @@ func Redis(t testing.TB, extraArgs ...string) *RedisServer {
 			return s
 		}
 	}
-	t.Fatalf("%s did not start:\n%s", program, s.process.output())
+	t.Fatalf("%s did not start:\n%s", program, s.process.Output())
 	return nil
 }
 
 // Kill ends the server as kill -9 does, and waits until it has gone.
 func (s *RedisServer) Kill() {
-	s.process.stop(syscall.SIGKILL)
+	s.process.Kill()
 }
 
 // Restart kills the server if it is running, starts it on the same port and directory, and
@@ -59,7 +59,7 @@ func (s *RedisServer) Restart() {
 	s.t.Helper()
 	s.Kill()
 	if !s.start() {
-		s.t.Fatalf("%s did not restart:\n%s", s.program, s.process.output())
+		s.t.Fatalf("%s did not restart:\n%s", s.program, s.process.Output())
 	}
 }
 
@@ -69,6 +69,6 @@ func (s *RedisServer) start() bool {
 	s.t.Helper()
 	s.process = startProcess(s.t, exec.Command(s.program, s.args...), syscall.SIGKILL)
 	return s.process.await(func() bool {
-		return strings.Contains(s.process.output(), "Ready to accept connections")
+		return strings.Contains(s.process.Output(), "Ready to accept connections")
 	})
 }
