@@ -41,7 +41,7 @@ func (r *Receiver) claim(ctx context.Context, claim Claim) error {
 	defer cancel()
 
 	err := r.options.Store.Claim(ctx, claim)
-	if err == nil || errors.Is(err, ErrDuplicate) || errors.Is(err, ErrInProgress) {
+	if err == nil || errors.Is(err, ErrDuplicate) || errors.Is(err, ErrInProgress) || errors.Is(err, ErrUnavailable) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)

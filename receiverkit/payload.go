@@ -74,12 +74,12 @@ func (p payload) time(name string) time.Time {
 	if at, err := time.Parse(time.RFC3339, text); err == nil {
 		return at.UTC()
 	}
-	switch unix, err := strconv.ParseInt(text, 10, 48); {
+	switch unix, err := strconv.ParseUint(text, 10, 47); {
 	case err != nil:
 		return time.Time{}
 	case unix > maxUnixSeconds:
-		return time.UnixMilli(unix).UTC()
+		return time.UnixMilli(int64(unix)).UTC()
 	default:
-		return time.Unix(unix, 0).UTC()
+		return time.Unix(int64(unix), 0).UTC()
 	}
 }

@@ -22,6 +22,11 @@ func New(verifier *Verifier, handle Handler, options Options) *Receiver {
 	return &Receiver{verifier: verifier, handle: handle, options: options.withDefaults()}
 }
 
+// Source returns the name of the Receiver's sender, as its events have it.
+func (r *Receiver) Source() string {
+	return r.verifier.source
+}
+
 // ServeHTTP verifies, deduplicates, handles and answers a request.
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	result := r.receive(w, req, r.handle)
@@ -61,7 +66,7 @@ func readBody(w http.ResponseWriter, req *http.Request, limit int64) ([]byte, er
 func (r *Receiver) report(ctx context.Context, result Result) {
 	r.options.Logger.LogAttrs(ctx, meanings[result.Outcome].level, "webhook received",
 		slog.String("outcome", string(result.Outcome)),
-		slog.String("source", r.verifier.source),
+		slog.String("source", r.Source()),
 		slog.String("tenant", result.Event.Tenant),
 		slog.String("id", result.Event.ID),
 		slog.Any("error", result.Err))
