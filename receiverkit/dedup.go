@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pombo/pombo/receiverkit/internal/attempt"
+	"github.com/pombo/pombo/receiverkit/internal/attempt" //nolint:depguard // part of receiverkit, and standard library only
 )
 
 const (

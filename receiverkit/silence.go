@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pombo/pombo/receiverkit/internal/attempt"
+	"github.com/pombo/pombo/receiverkit/internal/attempt" //nolint:depguard // part of receiverkit, and standard library only
 )
 
 // SilenceAlarm notices that webhooks have stopped reaching this process, which no error shows.

@@ -74,16 +74,12 @@ func (s *Store) Dialect() Dialect { return s.dialect }
 // CreateSchema runs CREATE … IF NOT EXISTS statements, safely even if several processes start
 // together, which on PostgreSQL they otherwise are not.
 func (s *Store) CreateSchema(ctx context.Context, statements ...string) error {
-	// A transaction each: one that locked two tables could deadlock with a running process.
+	// One at a time: a transaction that locked two tables could deadlock with a running process.
 	for _, statement := range statements {
-		if s.dialect == Postgres {
+		if s.dialect == Postgres { // where the statements of one query share a transaction
 			statement = `SELECT pg_advisory_xact_lock(hashtext('receiverkit schema')); ` + statement
 		}
-		err := s.Transact(ctx, func(tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, statement)
-			return err
-		})
-		if err != nil {
+		if _, err := s.db.ExecContext(ctx, statement); err != nil {
 			return fmt.Errorf("create receiverkit's tables: %w", err)
 		}
 	}
