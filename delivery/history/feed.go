@@ -1,0 +1,205 @@
+package history
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/subscriptions"
+)
+
+const (
+	maxFeedPage = 1000
+	longestWait = 30 * time.Second
+	longestScan = 10_000 // events that one call looks at; the cursor goes on from there
+	pollEvery   = 500 * time.Millisecond
+)
+
+// FeedFilter asks for the events after a cursor: none starts at the oldest
+// kept, and "now" at the end.
+type FeedFilter struct {
+	Type           string
+	SubscriptionID string
+	Wait           time.Duration // for an event, if there is none yet
+	input.Paging
+}
+
+// FeedPage is the bodies that receivers get, oldest first.
+type FeedPage struct {
+	Bodies     [][]byte
+	NextCursor string
+}
+
+// feedReader is one call's walk along a feed.
+type feedReader struct {
+	*History
+	tenant       *store.Tenant
+	eventType    string
+	subscription *subscriptions.Subscription
+	size         int
+	cursor       feedCursor
+	bodies       [][]byte
+	bytes        int
+}
+
+// Feed returns a tenant's events in the order accepted, with no gaps.
+func (h *History) Feed(ctx context.Context, tenant string, filter FeedFilter) (FeedPage, error) {
+	r, err := h.newFeedReader(ctx, tenant, filter)
+	if err != nil {
+		return FeedPage{}, err
+	}
+	news, stop := h.watch(tenant, filter.Wait > 0)
+	defer stop()
+	for deadline := time.Now().Add(filter.Wait); ; {
+		atEnd, err := r.read(ctx)
+		if err != nil {
+			return FeedPage{}, err
+		}
+		if len(r.bodies) > 0 || !atEnd || !time.Now().Before(deadline) {
+			return FeedPage{r.bodies, r.cursor.String()}, nil
+		}
+		select {
+		case <-news:
+		case <-time.After(min(pollEvery, time.Until(deadline))): // a scheduled event comes due unannounced
+		case <-h.watchers.closed:
+			deadline = time.Now()
+		case <-ctx.Done():
+			return FeedPage{}, ctx.Err()
+		}
+	}
+}
+
+func (h *History) newFeedReader(ctx context.Context, tenant string, filter FeedFilter) (r *feedReader, err error) {
+	r = &feedReader{History: h, eventType: filter.Type}
+	if filter.Wait > longestWait {
+		return nil, problem.Invalid("wait: may be 30s at most")
+	}
+	if r.size, err = filter.Size(maxFeedPage); err != nil {
+		return nil, err
+	}
+	if err := checkType(filter.Type); err != nil {
+		return nil, err
+	}
+	if filter.SubscriptionID != "" {
+		if r.subscription, err = h.subscriptions.Get(ctx, tenant, filter.SubscriptionID); err != nil {
+			return nil, err
+		}
+	}
+	if r.tenant, err = h.store.Tenant(ctx, tenant); err != nil {
+		return nil, err
+	}
+	r.cursor, err = h.startOf(ctx, r.tenant, filter.Cursor)
+	return r, err
+}
+
+// read walks on until it has a page or is at the end.
+func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
+	start := r.cursor
+	if r.tenant, err = r.store.Tenant(ctx, r.tenant.Name); err != nil {
+		return false, err
+	}
+	for scanned := 0; !atEnd && len(r.bodies) < r.size && r.bytes < pageBytes && scanned < longestScan; {
+		step := r.size - len(r.bodies)
+		if r.subscription != nil {
+			step = max(step, 250) // it may want few of them
+		}
+		places, err := r.nextPlaces(ctx, step)
+		if err == nil {
+			err = r.collect(ctx, places)
+		}
+		if err != nil {
+			return false, err
+		}
+		scanned += len(places)
+		atEnd = len(places) == 0 || len(places) < step && r.cursor.after == places[len(places)-1]
+	}
+
+	// Pass other types too, or their expiry would look like a gap. And no event
+	// may later come in behind a cursor that has run ahead of the last one accepted.
+	if atEnd && r.eventType != "" {
+		r.cursor.after = store.Place{Turn: r.tenant.Now, Position: store.LastPosition}
+	}
+	if after := r.cursor.after; after != start.after && after.Turn != after.Position {
+		if _, err := r.store.Fence(ctx, r.tenant.Name); err != nil {
+			return false, err
+		}
+	}
+
+	now, err := r.store.Tenant(ctx, r.tenant.Name)
+	if err == nil && start.hasGap(now.Expired) {
+		err = problem.New(http.StatusGone, "cursor: events after it have expired; start again with no cursor for the oldest that are kept")
+	}
+	return atEnd, err
+}
+
+func (r *feedReader) nextPlaces(ctx context.Context, limit int) ([]store.Place, error) {
+	after := r.cursor.after
+	from := after.Turn
+	if after.Position >= after.Turn {
+		from++
+	}
+	positions, err := r.Positions(ctx, r.tenant, store.EventQuery{Type: r.eventType, From: from, To: r.tenant.Now, OldestFirst: true, Limit: limit})
+	if err != nil {
+		return nil, err
+	}
+	accepted := make([]store.Place, len(positions))
+	for i, position := range positions {
+		accepted[i] = store.Place{Turn: position, Position: position}
+	}
+	scheduled, err := r.scheduled(ctx, r.tenant, after, limit)
+	return merge(accepted, scheduled, limit, store.Place.Compare), err
+}
+
+// collect adds the wanted events at places to the page, as far as they fit,
+// and moves the cursor over those that it has dealt with.
+func (r *feedReader) collect(ctx context.Context, places []store.Place) error {
+	positions := make([]store.Position, len(places))
+	for i, place := range places {
+		positions[i] = place.Position
+	}
+	records, err := r.Load(ctx, r.tenant, positions, store.Parts{})
+	if err != nil {
+		return err
+	}
+	for i, record := range records {
+		if record != nil && (record.Event.Place() != places[i] || !r.wantsType(record.Event.Type)) {
+			records[i] = nil
+		}
+	}
+	covered, records, err := r.Reload(ctx, r.tenant, records, store.Parts{Data: true})
+	if err != nil {
+		return err
+	}
+	for _, record := range slices.DeleteFunc(records, func(record *store.Record) bool { return record.Event.Erased }) {
+		if err := r.add(record.Event); err != nil || len(r.bodies) == r.size {
+			r.cursor.after = record.Event.Place()
+			return err
+		}
+	}
+	if covered > 0 {
+		r.cursor.after = places[covered-1]
+	}
+	return nil
+}
+
+func (r *feedReader) wantsType(eventType string) bool {
+	return (r.eventType == "" || r.eventType == eventType) && (r.subscription == nil || r.subscription.WantsType(eventType))
+}
+
+func (r *feedReader) add(event *store.Event) error {
+	envelope, data, err := event.Body()
+	if err != nil {
+		return err
+	}
+	if r.subscription != nil {
+		if wanted, _ := r.subscription.Wants(&subscriptions.Candidate{Type: event.Type, Data: data}); !wanted {
+			return nil
+		}
+	}
+	r.bodies, r.bytes = append(r.bodies, envelope), r.bytes+len(envelope)
+	return nil
+}

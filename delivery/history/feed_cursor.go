@@ -1,0 +1,58 @@
+package history
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"net/http"
+
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/store"
+)
+
+type feedCursor struct {
+	feed  uint32 // tells this store and tenant from others
+	after store.Place
+	// What had expired before the reader started is no gap, though a pending
+	// event may have kept an older one alive.
+	gone store.Place
+}
+
+type encodedCursor struct {
+	Feed        uint32
+	After, Gone store.Place
+}
+
+func (c feedCursor) hasGap(expired store.Place) bool {
+	return expired.Compare(c.after) > 0 && expired.Compare(c.gone) > 0
+}
+
+func (c feedCursor) String() string {
+	packed, _ := binary.Append(nil, binary.BigEndian, encodedCursor{c.feed, c.after, c.gone}) // its size is fixed
+	return base64.RawURLEncoding.EncodeToString(packed)
+}
+
+func (h *History) startOf(ctx context.Context, tenant *store.Tenant, text string) (feedCursor, error) {
+	cursor := feedCursor{feed: crc32.ChecksumIEEE([]byte(h.store.ID() + tenant.Name)), gone: tenant.Expired}
+	switch text {
+	case "":
+		return cursor, nil
+	case "now":
+		fence, err := h.store.Fence(ctx, tenant.Name)
+		cursor.after = store.Place{Turn: fence, Position: store.LastPosition}
+		return cursor, err
+	}
+
+	var given encodedCursor
+	packed, err := base64.RawURLEncoding.DecodeString(text)
+	if length, _ := binary.Decode(packed, binary.BigEndian, &given); err != nil || length == 0 || length != len(packed) ||
+		given.After.Turn < 0 || given.After.Turn > store.LastPosition || given.After.Position < 0 {
+		return cursor, input.ErrCursor
+	}
+	if given.Feed != cursor.feed {
+		return cursor, problem.New(http.StatusGone, "cursor: belongs to another store or tenant; start again with no cursor")
+	}
+	return feedCursor{given.Feed, given.After, given.Gone}, nil
+}

@@ -1,0 +1,115 @@
+// Package redisx gets pombo a Redis: it connects to the operator's and checks
+// it, or runs a private one.
+package redisx
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Mode is how a Redis is deployed.
+type Mode string
+
+// The modes.
+const (
+	Standalone Mode = "standalone"
+	Sentinel   Mode = "sentinel"
+	Cluster    Mode = "cluster"
+)
+
+// Every partition's worker keeps two connections blocked, beside those that work.
+const poolSize = 128
+
+// Dialer makes clients of one Redis.
+type Dialer func() redis.UniversalClient
+
+// Parse returns the Dialer for a URL. Its errors never repeat the URL, which
+// may hold passwords.
+func Parse(rawURL string, mode Mode) (Dialer, error) {
+	dial, err := parse(strings.TrimSpace(rawURL), mode)
+	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
+		err = errors.New("it is not a URL; percent-encode any punctuation in the password")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--redis: %w (example: %s)", err, exampleURLs[mode])
+	}
+	return dial, nil
+}
+
+var exampleURLs = map[Mode]string{
+	Standalone: "redis://:password@host:6379",
+	Sentinel:   "redis://host1:26379?addr=host2:26379&master_name=pombo",
+	Cluster:    "redis://host1:6379?addr=host2:6379",
+}
+
+func parse(rawURL string, mode Mode) (Dialer, error) {
+	switch mode {
+	case Sentinel:
+		options, err := redis.ParseFailoverURL(rawURL)
+		if err != nil {
+			return nil, err
+		}
+		if options.MasterName == "" {
+			return nil, errors.New("a Sentinel URL needs master_name")
+		}
+		options.ContextTimeoutEnabled, options.PoolSize = true, max(options.PoolSize, poolSize)
+		return func() redis.UniversalClient { return redis.NewFailoverClient(new(*options)) }, nil
+	case Cluster:
+		options, err := redis.ParseClusterURL(rawURL)
+		if err != nil {
+			return nil, err
+		}
+		options.ContextTimeoutEnabled, options.PoolSize = true, max(options.PoolSize, poolSize)
+		options.ClusterStateReloadInterval = time.Second // a dead master sends no redirect
+		return func() redis.UniversalClient { return redis.NewClusterClient(new(*options)) }, nil
+	default:
+		options, err := redis.ParseURL(rawURL)
+		if err != nil {
+			return nil, err
+		}
+		return dialerOf(*options), nil
+	}
+}
+
+func dialerOf(options redis.Options) Dialer {
+	options.ContextTimeoutEnabled, options.PoolSize = true, max(options.PoolSize, poolSize)
+	return func() redis.UniversalClient { return redis.NewClient(new(options)) }
+}
+
+// Await returns once Redis answers, waiting for as long as it is loading its data.
+func Await(ctx context.Context, client redis.UniversalClient) error {
+	for {
+		err := client.Ping(ctx).Err()
+		if !redis.IsLoadingError(err) {
+			return err
+		}
+		if err := pause(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// go-redis prints a line for every failed dial; our callers report those once.
+func init() { redis.SetLogger(debugLogger{}) }
+
+type debugLogger struct{}
+
+func (debugLogger) Printf(ctx context.Context, format string, args ...any) {
+	slog.DebugContext(ctx, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,122 @@
+-- Lets deliveries out of a lane, as far as its window, rate limit, holds and
+-- ordering allow.
+
+local claims = {}
+
+-- What this node can still take on, in bytes. No lane gets more than a
+-- sixteenth of it, so greedy lanes share it evenly and some is always left.
+local room = 0
+local attemptWeight = 48 * 1024
+
+local function hasRoom(lane, ref)
+  lane.run.crowded = lane.flying > 0 and (lane.flying + 1) * (attemptWeight + sizeOf(ref)) > room / 16
+  return not lane.run.crowded
+end
+
+-- Takes ref's ordering key, or else puts ref in line behind the key's holder.
+local function takesKey(lane, ref)
+  local holders, key = lane.run.key .. 'holders', orderingKeyOf(ref)
+  local holder = call('HGET', holders, key)
+  if not holder then
+    call('HSET', holders, key, ref)
+    lane.holders = (lane.holders or 0) + 1
+  elseif holder ~= ref then
+    call('ZADD', lane.run.key .. 'lines', '0', key .. ' ' .. ref)
+    lane.lined = true
+    return false
+  end
+  return true
+end
+
+-- The lease's deadline is also the token that the result must bring.
+local function claim(lane, ref)
+  local lease, deadline = leaseOf(lane, ref), int(now + lane.lease)
+  later('ZADD', leasesKey, deadline, lease)
+  lane.flying = lane.flying + 1
+  room = room - attemptWeight - sizeOf(ref)
+  if lane.rate then
+    lane.tokens = lane.tokens - 1
+  end
+  if lane.breaker then
+    lane.breaker.probe = ref
+  end
+  local tried = call('HEXISTS', lane.run.key .. 'journals', positionOf(ref)) == 1 and ' tried' or ' new'
+  claims[#claims + 1] = lease .. ' ' .. deadline .. ' ' .. lane.version .. tried
+end
+
+-- Claims up to count deliveries whose score in queue is at most ripe, and
+-- returns how many of count are left.
+local function pull(lane, queue, ripe, count)
+  local key = lane.run.key .. queue
+  while count > 0 and lane[queue] and lane[queue] <= ripe and not lane.run.crowded do
+    local rows, taken, lined = call('ZRANGE', key, '0', int(count), 'WITHSCORES'), 0, 0
+    local most = count
+    lane[queue] = nil
+    for i = 1, #rows, 2 do
+      local ref, score = rows[i], tonumber(rows[i + 1])
+      if taken == most or score > ripe or not hasRoom(lane, ref) then
+        lane[queue] = score
+        break
+      end
+      taken = taken + 1
+      if not lane.ordered or takesKey(lane, ref) then
+        claim(lane, ref)
+        count = count - 1
+      else
+        lined = lined + 1
+      end
+    end
+    if taken > 0 then
+      call('ZREMRANGEBYRANK', key, '0', int(taken - 1))
+    end
+    budget = budget - lined
+    if budget < 1 then
+      break
+    end
+  end
+  return count
+end
+
+-- Returns the lines to the backlog of a lane that is no longer ordered.
+local function dissolveLines(lane)
+  local rows = call('ZPOPMIN', lane.run.key .. 'lines', '500')
+  for i = 1, #rows, 2 do
+    local ref = string.match(rows[i], ' (.*)')
+    push(lane, 'backlog', turnOf(ref), ref)
+  end
+  lane.lined = #rows == 1000 or nil
+end
+
+local function probe(lane, untriedRipe)
+  local breaker = lane.breaker
+  if breaker.at <= now then
+    local left = pull(lane, 'retries', 0, 1) -- a replay, which someone is waiting for
+    pull(lane, 'retries', now, pull(lane, 'backlog', untriedRipe, left))
+  elseif breaker.free and pull(lane, 'backlog', untriedRipe, 1) == 0 then
+    breaker.free = nil
+  end
+end
+
+local function take(lane)
+  if isClosed(lane) then
+    return drain(lane)
+  end
+  if lane.lined and not lane.ordered then
+    dissolveLines(lane)
+  end
+  if lane.status == 'paused' or (lane.hold or 0) > now then
+    return
+  end
+  lane.hold = nil
+
+  local count = vacancies(lane)
+  if lane.rate then
+    count = math.min(count, allowance(lane))
+  end
+  local untriedRipe = lane.gate and math.min(now, lane.gate.at) or now
+  if not lane.breaker then
+    pull(lane, 'backlog', untriedRipe, pull(lane, 'retries', now, count))
+  elseif count > 0 then
+    probe(lane, untriedRipe)
+  end
+end

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+)
+
+// Why an event or a delivery could not be changed.
+var (
+	ErrAbsent   = errors.New("the event is not in Redis")
+	ErrErased   = errors.New("the event was erased")
+	ErrDisabled = errors.New("the subscription is disabled")
+	ErrDeleted  = errors.New("the subscription was deleted")
+)
+
+var refusals = map[string]error{
+	"absent": ErrAbsent, "erased": ErrErased, "disabled": ErrDisabled, "deleted": ErrDeleted, "stale": ErrStale,
+}
+
+func refusalOr(answer string, err error) error {
+	if err != nil {
+		return err
+	}
+	return refusals[answer]
+}
+
+// ReplayDelivery sends an event to a lane now, and starts its schedule again.
+func (s *Store) ReplayDelivery(ctx context.Context, event *Event, lane int) error {
+	args := newArguments(Lane{event.Tenant, lane}.String(), event.ref())
+	return refusalOr(s.PartitionOf(event.Tenant).writeOnce(ctx, replayDeliveryScript, args))
+}
+
+// Cancel ends a delivery if it is pending.
+func (s *Store) Cancel(ctx context.Context, tenant string, key DeliveryKey) error {
+	_, err := s.PartitionOf(tenant).write(ctx, cancelScript, newArguments(Lane{tenant, key.Lane}.String(), int64(key.Position)))
+	return err
+}
+
+// EraseEvent removes an event's data and cancels its pending deliveries.
+func (s *Store) EraseEvent(ctx context.Context, event *Event) error {
+	args := newArguments(event.Tenant, int64(event.Position), event.WithoutData().header())
+	return refusalOr(s.PartitionOf(event.Tenant).write(ctx, eraseEventScript, args))
+}
+
+// Restore puts whole records of one tenant into Redis, except those that it has.
+func (s *Store) Restore(ctx context.Context, tenant string, records []*Record) error {
+	args := newArguments(tenant)
+	for _, r := range records {
+		e, late, archived := r.Event, "", ""
+		for _, d := range r.Deliveries {
+			if !slices.Contains(e.Lanes, d.Lane) {
+				late += strconv.Itoa(d.Lane) + " "
+			}
+		}
+		if r.Archived {
+			archived = "archived"
+		}
+		args.add(e.ref(), e.header(), e.packed, e.CallerID, e.Type, e.turn(), late, int64(r.Finished), archived, len(r.Deliveries))
+		for _, d := range r.Deliveries {
+			retry := ""
+			if d.Spot == InRetries {
+				retry = strconv.FormatInt(int64(d.Due), 10)
+			}
+			args.add(d.Lane, d.Subscription, string(d.Status), d.journal, retry)
+		}
+	}
+	_, err := s.PartitionOf(tenant).write(ctx, restoreScript, args)
+	return err
+}

@@ -1,0 +1,96 @@
+package subscriptions
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+
+	"github.com/pombo/pombo/internal/problem"
+)
+
+const urlBytes = 2048
+
+// Some resolvers read 2130706433, 0x7f.1 or 127.1 as an address, and some don't.
+var numericHost = regexp.MustCompile(`(^|\.)(0x[0-9a-f]*|[0-9]+)\.?$`)
+
+// Underscores are common in the names of containers.
+var hostProfile = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule())
+
+// normalURL puts the scheme and host in their plain form, and leaves the path
+// and query as given. Its errors never quote those: people put tokens there.
+func normalURL(given string) (string, error) {
+	given = strings.TrimSpace(given)
+	switch {
+	case given == "":
+		return "", problem.Invalid("url: is required; give one such as https://example.com/webhooks")
+	case len(given) > urlBytes:
+		return "", problem.Invalid("url: may have %d bytes at most", urlBytes)
+	case strings.ContainsFunc(given, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
+		return "", problem.Invalid("url: has a space or a control character; write a space as %%20")
+	}
+	parsed, err := url.Parse(given)
+	switch {
+	case err != nil:
+		return "", problem.Invalid("url: is not a URL; check its host, its port and any %% sign")
+	case parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Hostname() == "":
+		return "", problem.Invalid("url: must start with https:// and a host")
+	case parsed.User != nil:
+		return "", problem.Invalid("url: must not hold a user name or password; send them in headers, as Authorization")
+	}
+	host, err := normalHost(parsed)
+	if err != nil {
+		return "", err
+	}
+	rest := given[len(parsed.Scheme+"://"):]
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
+		host += escapeNonASCII(rest[end:])
+	}
+	return parsed.Scheme + "://" + host, nil
+}
+
+func normalHost(parsed *url.URL) (string, error) {
+	host, err := hostProfile.ToASCII(parsed.Hostname())
+	address, notAddress := netip.ParseAddr(host)
+	switch {
+	case err != nil, address.Zone() != "", notAddress != nil && strings.ContainsAny(host, `:%"<>`):
+		return "", problem.Invalid("url: %.60q is not a host name", parsed.Hostname())
+	case notAddress != nil && numericHost.MatchString(host):
+		return "", problem.Invalid("url: %.60q is an ambiguous address; write it as four decimal numbers", host)
+	}
+	if parsed.Port() == "" {
+		return strings.TrimSuffix(net.JoinHostPort(host, ""), ":"), nil
+	}
+	if port, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil || port == 0 {
+		return "", problem.Invalid("url: the port must be 1 to 65535")
+	}
+	return net.JoinHostPort(host, parsed.Port()), nil
+}
+
+// escapeNonASCII does what a browser does with a pasted path.
+func escapeNonASCII(text string) string {
+	var escaped []byte
+	for _, b := range []byte(text) {
+		if b < utf8.RuneSelf {
+			escaped = append(escaped, b)
+		} else {
+			escaped = fmt.Appendf(escaped, "%%%02X", b)
+		}
+	}
+	return string(escaped)
+}
+
+func sameOrigin(a, b *url.URL) bool {
+	port := func(u *url.URL) string {
+		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	return a.Scheme == b.Scheme && a.Hostname() == b.Hostname() && port(a) == port(b)
+}
