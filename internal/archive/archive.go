@@ -22,7 +22,8 @@ const (
 // Archive implements history.Archive. It is safe for concurrent use.
 type Archive struct {
 	dialect
-	id string
+	id                        string
+	readTimeout, writeTimeout time.Duration
 }
 
 // A dialect is a database with what is particular to it.
@@ -46,7 +47,7 @@ func Open(ctx context.Context, location string) (*Archive, error) {
 		return nil, fmt.Errorf("--archive: %w", err)
 	}
 	d.writer.SetMaxOpenConns(1)
-	a := &Archive{dialect: d}
+	a := &Archive{dialect: d, readTimeout: readTimeout, writeTimeout: writeTimeout}
 	if err := a.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("--archive: %w", err), a.Close())
 	}

@@ -17,7 +17,7 @@ var migrations = []string{firstSchema}
 
 // migrate upgrades the schema, all or nothing, and reads the archive's id.
 func (a *Archive) migrate(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, a.writeTimeout)
 	defer cancel()
 	tx, err := a.writer.BeginTx(ctx, nil)
 	if err != nil {

@@ -35,7 +35,7 @@ func repeat(item string, count int) string { return item + strings.Repeat(","+it
 
 // read runs a query outside any transaction.
 func (a *Archive) read(ctx context.Context, q query, scan func(*sql.Rows) error) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, cancel := context.WithTimeout(ctx, a.readTimeout)
 	defer cancel()
 	rows, err := a.readers.QueryContext(ctx, a.translate(q.text), q.values...)
 	if err == nil {
@@ -75,7 +75,7 @@ type change struct {
 // write makes what apply does durable, all or none.
 func (a *Archive) write(ctx context.Context, apply func(context.Context, *change) error) (err error) {
 	defer func() { err = unavailable(err) }()
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, a.writeTimeout)
 	defer cancel()
 	tx, err := a.writer.BeginTx(ctx, nil)
 	if err != nil {
