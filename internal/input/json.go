@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -84,10 +85,12 @@ func explain(err error, target reflect.Type) error {
 	return problem.Invalid("%s: must be %s", field, kindOf(semantic.GoType))
 }
 
-// path spells a JSON pointer as people do: events[3].type.
-func path(pointer jsontext.Pointer) string {
+func path(pointer jsontext.Pointer) string { return Path(slices.Collect(pointer.Tokens())) }
+
+// Path spells a place in a document as people do: events[3].type.
+func Path(tokens []string) string {
 	var spelled strings.Builder
-	for token := range pointer.Tokens() {
+	for _, token := range tokens {
 		if _, err := strconv.Atoi(token); err == nil {
 			spelled.WriteString("[" + token + "]")
 		} else {

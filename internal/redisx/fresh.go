@@ -9,6 +9,8 @@ import (
 // Staleness is how old a Fresh value can be.
 const Staleness = 100 * time.Millisecond
 
+const readTimeout = 5 * time.Second
+
 // Fresh is a value read from Redis at most Staleness ago. A writer that calls
 // Spread before it answers knows that every node has dropped the old value.
 type Fresh[T any] struct {
@@ -18,16 +20,19 @@ type Fresh[T any] struct {
 	read  time.Time
 }
 
-// Get returns the value, from read if it is too old. read gets the last value.
-func (f *Fresh[T]) Get(read func(last T) (T, error)) (T, error) {
+// Get returns the value, from read if it is too old. read gets the last value,
+// and serves every caller that waits, so it outlives the first one's ctx.
+func (f *Fresh[T]) Get(ctx context.Context, read func(ctx context.Context, last T) (T, error)) (T, error) {
 	asked := time.Now()
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if asked.Sub(f.read) < Staleness {
 		return f.value, f.err
 	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+	defer cancel()
 	started := time.Now()
-	value, err := read(f.value)
+	value, err := read(ctx, f.value)
 	if f.read, f.err = started, err; err == nil {
 		f.value = value
 	} else {

@@ -125,6 +125,20 @@ func (p *Partition) accepted(pub *Publication, answer string) error {
 	return nil
 }
 
+// Confirm returns once enough replicas have what the tenant has stored so far.
+// The repeat of an event that got no 202 must wait for that too.
+func (s *Store) Confirm(ctx context.Context, tenant string) error {
+	if s.config.MinReplicas == 0 {
+		return nil
+	}
+	p := s.PartitionOf(tenant)
+	r := p.newReceipt()
+	if _, err := p.writeWith(ctx, fenceScript, r.next(), newArguments()); err != nil {
+		return err
+	}
+	return p.awaitReplicas(ctx, r)
+}
+
 // awaitReplicas waits until enough replicas have the call behind the receipt.
 // WAIT counts only writes of its own connection, hence the EXPIRE; the HGET
 // shows that this master is one that has the call.

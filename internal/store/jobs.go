@@ -75,9 +75,9 @@ func (p *Partition) LeaseJobs(ctx context.Context, lease time.Duration) ([]*Job,
 	return jobs, err
 }
 
-// PutOff makes a job due after delay.
+// PutOff makes a job due after delay, unless it has ended.
 func (s *Store) PutOff(ctx context.Context, job *Job, delay time.Duration) error {
-	_, err := s.PartitionOf(job.Tenant).write(ctx, leaseJobsScript, newArguments(delay.Milliseconds(), job.name()))
+	_, err := s.PartitionOf(job.Tenant).write(ctx, putOffScript, newArguments(job.Tenant, job.ID, delay.Milliseconds()))
 	return err
 }
 
@@ -98,10 +98,11 @@ type ReplayStep struct {
 	Wanted         []*Event // queued unless their delivery's status rules it out
 }
 
-// AdvanceReplay applies a step. It returns ErrStale if another runner has moved
-// the job on, and ErrAbsent if an event has left Redis.
-func (s *Store) AdvanceReplay(ctx context.Context, job *Job, step ReplayStep) error {
-	args := newArguments(job.Tenant, job.ID, job.Cursor.String(), step.Cursor.String(), step.Before.String(), step.Scanned, step.Last)
+// AdvanceReplay applies a step. A job that ends is next due after keep, to be
+// deleted. It returns ErrStale if another runner has moved the job on, and
+// ErrAbsent if an event has left Redis.
+func (s *Store) AdvanceReplay(ctx context.Context, job *Job, step ReplayStep, keep time.Duration) error {
+	args := newArguments(job.Tenant, job.ID, job.Cursor.String(), step.Cursor.String(), step.Before.String(), step.Scanned, step.Last, keep.Milliseconds())
 	for _, event := range step.Wanted {
 		args.add(event.ref())
 	}

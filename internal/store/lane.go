@@ -38,6 +38,7 @@ type LaneState struct {
 	Pending  int        `json:"pending"`
 	Wake     Millis     `json:"wake"`    // when a worker next looks at it
 	Backlog  Millis     `json:"backlog"` // no untried delivery's turn is earlier
+	Retries  Millis     `json:"retries"` // and no retry is due earlier
 	Hold     Millis     `json:"hold"`    // from Retry-After, or a fault of our own
 	Failing  Millis     `json:"failing"` // since when no attempt has succeeded
 	Failures int        `json:"failures"`

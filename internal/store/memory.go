@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -51,6 +52,11 @@ func (g *memoryGauge) admit(bytes int64) bool {
 
 // Memory returns the latest estimate.
 func (p *Partition) Memory() Memory { return Memory{p.memory.used.Load(), p.memory.limit.Load()} }
+
+// Fullest returns the estimate for the Redis master that has the least room left.
+func (s *Store) Fullest() Memory {
+	return slices.MaxFunc(s.partitions, func(a, b *Partition) int { return cmp.Compare(a.Memory().Share(), b.Memory().Share()) }).Memory()
+}
 
 func (p *Partition) tenantBacklog() int64 {
 	return cmp.Or(p.store.config.TenantBacklog, p.memory.limit.Load()/4, math.MaxInt64/2)

@@ -21,6 +21,7 @@ var (
 	replayRangeScript    = compose("writes lanes deliveries requeue replay_range")
 	startJobScript       = compose("writes lanes start_job")
 	leaseJobsScript      = compose("writes lease_jobs")
+	putOffScript         = compose("writes put_off")
 	eraseEventScript     = compose("writes lanes deliveries erase_event")
 	eraseTenantScript    = compose("writes lanes deliveries health erase_tenant")
 	endErasureScript     = compose("writes end_erasure")

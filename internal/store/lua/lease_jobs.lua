@@ -1,10 +1,10 @@
--- Puts off the given job by delay milliseconds or, with none given, the jobs
--- that are due, and answers with their names. A job whose runner dies is due again.
+-- Answers with the names of the jobs that are due, and makes them due again
+-- after a lease, for when their runner dies.
 
-local key, delay = root .. 'jobs', number()
-local names = more() and { text() } or call('ZRANGEBYSCORE', key, '-inf', int(now), 'LIMIT', '0', '16')
+local key, lease = root .. 'jobs', number()
+local names = call('ZRANGEBYSCORE', key, '-inf', int(now), 'LIMIT', '0', '16')
 for _, name in ipairs(names) do
   evenIfFull()
-  call('ZADD', key, 'XX', int(now + delay), name)
+  call('ZADD', key, int(now + lease), name)
 end
 return commit(table.concat(names, '\n'))

@@ -2,7 +2,7 @@
 -- ahead of newer ones, and saves the job's progress with them.
 
 local name, id, cursorBefore = text(), text(), text()
-local cursor, before, scanned, last = text(), text(), number(), text() == '1'
+local cursor, before, scanned, last, keep = text(), text(), number(), text() == '1', number()
 local jobsKey = root .. name .. '/jobs'
 local stored = call('HGET', jobsKey, id)
 local job = stored and cjson.decode(stored)
@@ -37,6 +37,9 @@ end
 
 if lane and lane.gate and lane.gate.job == id then
   lane.gate = job.status == 'running' and { job = id, at = math.floor(tonumber(cursor) / 1000) - 1 } or nil
+end
+if job.status ~= 'running' then
+  call('ZADD', root .. 'jobs', int(now + keep), name .. '/' .. id)
 end
 call('HSET', jobsKey, id, cjson.encode(job))
 return commitLanes('done')

@@ -1,0 +1,66 @@
+package delivery
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/store"
+)
+
+const (
+	orderingKeyBytes = 256
+	furthestDelivery = 30 * 24 * time.Hour
+)
+
+// Draft is an event to publish. Type and Data are required.
+type Draft struct {
+	Type        string         `json:"type"`
+	Data        jsontext.Value `json:"data"` // well-formed JSON
+	ID          *string        `json:"id"`
+	Timestamp   *input.Time    `json:"timestamp"`
+	OrderingKey string         `json:"ordering_key"`
+	DeliverAt   *input.Time    `json:"deliver_at"`
+}
+
+func (s *Service) check(ctx context.Context, d *Draft) error {
+	var idErr error
+	if d.ID != nil {
+		idErr = input.ID.Check("id", *d.ID)
+	}
+	if err := cmp.Or(input.EventType.Check("type", d.Type), idErr); err != nil {
+		return err
+	}
+	switch {
+	case len(d.Data) == 0:
+		return problem.Invalid("data: is required; give any JSON value, null if there is nothing to say")
+	case len(d.Data) > s.config.MaxEventBytes:
+		return problem.TooLarge("data: has %d bytes and may have %d (--max-event-bytes); publish a link to it instead", len(d.Data), s.config.MaxEventBytes)
+	case input.TooDeep(d.Data, input.MaxDepth):
+		return problem.Invalid("data: nests too deeply; it may have %d levels", input.MaxDepth)
+	case len(d.OrderingKey) > orderingKeyBytes:
+		return problem.Invalid("ordering_key: may have %d bytes at most", orderingKeyBytes)
+	case d.DeliverAt != nil && time.Until(d.DeliverAt.Time) > furthestDelivery:
+		return problem.Invalid("deliver_at: may be 30 days ahead at most")
+	}
+	return s.Catalog.Check(ctx, d.Type, d.Data)
+}
+
+func (d *Draft) event(tenant string) *store.Event {
+	e := &store.Event{Tenant: tenant, Type: d.Type, OrderingKey: d.OrderingKey}
+	if d.ID != nil {
+		e.CallerID = *d.ID
+	}
+	if d.Timestamp != nil {
+		e.Happened = d.Timestamp.Time.Format(time.RFC3339Nano)
+	}
+	if d.DeliverAt != nil && d.DeliverAt.Time.After(time.Now()) {
+		e.DeliverAt = store.PositionAt(d.DeliverAt.Time)
+	}
+	e.SetData(d.Data)
+	return e
+}

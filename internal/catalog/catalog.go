@@ -1,0 +1,192 @@
+// Package catalog holds the operator's event types: what each means, the JSON
+// Schema that its data must fit, and an example. A type needs no entry.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/redisx"
+)
+
+const (
+	typesKey         = "pombo:event-types"
+	versionField     = "#version" // no type has such a name
+	descriptionBytes = 4 << 10
+	documentBytes    = 256 << 10
+)
+
+// Definition is what the operator says of an event type.
+type Definition struct {
+	Description string         `json:"description"`
+	Schema      jsontext.Value `json:"schema,omitzero"`
+	Example     jsontext.Value `json:"example,omitzero"`
+}
+
+// EventType is an entry of the catalogue.
+type EventType struct {
+	Name string `json:"name"`
+	Definition
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+
+	schema *schema
+}
+
+// Catalog is safe for concurrent use. A change holds on every node from the
+// moment that its method returns.
+type Catalog struct {
+	redis   redis.UniversalClient
+	current redisx.Fresh[snapshot]
+}
+
+type snapshot struct {
+	version string
+	types   map[string]EventType
+}
+
+// New returns the catalogue that a Redis holds.
+func New(client redis.UniversalClient) *Catalog { return &Catalog{redis: client} }
+
+// Check returns an error unless data fits the schema of its type, if that has one.
+func (c *Catalog) Check(ctx context.Context, eventType string, data []byte) error {
+	types, err := c.read(ctx)
+	if err != nil {
+		return err
+	}
+	return types[eventType].schema.check("data", data)
+}
+
+// All returns every event type, by name.
+func (c *Catalog) All(ctx context.Context) ([]EventType, error) {
+	types, err := c.read(ctx)
+	return slices.SortedFunc(maps.Values(types), func(a, b EventType) int { return cmp.Compare(a.Name, b.Name) }), err
+}
+
+// List returns a page of event types, newest first.
+func (c *Catalog) List(ctx context.Context, paging input.Paging) (input.Page[EventType], error) {
+	types, err := c.All(ctx)
+	if err != nil {
+		return input.Page[EventType]{}, err
+	}
+	return input.PageOf(types, paging, func(t EventType) string { return t.CreatedAt.Format("20060102150405.000-") + t.Name })
+}
+
+// Get returns one event type.
+func (c *Catalog) Get(ctx context.Context, name string) (EventType, error) {
+	types, err := c.read(ctx)
+	t, found := types[name]
+	if err == nil && !found {
+		err = problem.NotFound("the catalogue has no event type %.200q", name)
+	}
+	return t, err
+}
+
+// Put adds or replaces an event type.
+func (c *Catalog) Put(ctx context.Context, name string, d Definition) (EventType, error) {
+	if d.Schema.Kind() == 'n' {
+		d.Schema = nil
+	}
+	if err := cmp.Or(input.EventType.Check("name", name), d.check()); err != nil {
+		return EventType{}, err
+	}
+	types, err := c.read(ctx)
+	if err != nil {
+		return EventType{}, err
+	}
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	t := EventType{Name: name, Definition: d, CreatedAt: cmp.Or(types[name].CreatedAt, now), UpdatedAt: now}
+	return t, c.Restore(ctx, t)
+}
+
+func (d Definition) check() error {
+	switch {
+	case len(d.Description) > descriptionBytes:
+		return problem.Invalid("description: may have %d bytes at most", descriptionBytes)
+	case len(d.Schema) > documentBytes || input.TooDeep(d.Schema, input.MaxDepth):
+		return problem.Invalid("schema: may have %d bytes and %d levels at most", documentBytes, input.MaxDepth)
+	case len(d.Example) > documentBytes || input.TooDeep(d.Example, input.MaxDepth):
+		return problem.Invalid("example: may have %d bytes and %d levels at most", documentBytes, input.MaxDepth)
+	}
+	compiled, err := compile(d.Schema)
+	if err != nil || d.Example == nil {
+		return err
+	}
+	return compiled.check("example", d.Example)
+}
+
+// Restore stores event types as they are, such as those of a backup.
+func (c *Catalog) Restore(ctx context.Context, types ...EventType) error {
+	fields := map[string]string{versionField: rand.Text()}
+	for _, t := range types {
+		document, err := json.Marshal(t, input.Payload)
+		if err != nil {
+			return err
+		}
+		fields[t.Name] = string(document)
+	}
+	return spread(ctx, c.redis.HSet(ctx, typesKey, fields).Err())
+}
+
+// Delete removes an event type. Events of that type are still accepted.
+func (c *Catalog) Delete(ctx context.Context, name string) error {
+	if _, err := c.Get(ctx, name); err != nil {
+		return err
+	}
+	pipe := c.redis.TxPipeline()
+	pipe.HDel(ctx, typesKey, name)
+	pipe.HSet(ctx, typesKey, versionField, rand.Text())
+	_, err := pipe.Exec(ctx)
+	return spread(ctx, err)
+}
+
+func spread(ctx context.Context, writeErr error) error {
+	if writeErr != nil {
+		return problem.Unavailable("the store", writeErr)
+	}
+	return redisx.Spread(ctx)
+}
+
+func (c *Catalog) read(ctx context.Context) (map[string]EventType, error) {
+	current, err := c.current.Get(ctx, func(ctx context.Context, last snapshot) (snapshot, error) {
+		version, err := c.redis.HGet(ctx, typesKey, versionField).Result()
+		if errors.Is(err, redis.Nil) {
+			return snapshot{}, nil
+		}
+		if err != nil || version == last.version {
+			return last, err
+		}
+		return c.load(ctx, last)
+	})
+	return current.types, problem.Unavailable("the store", err)
+}
+
+func (c *Catalog) load(ctx context.Context, last snapshot) (snapshot, error) {
+	fields, err := c.redis.HGetAll(ctx, typesKey).Result()
+	next := snapshot{fields[versionField], map[string]EventType{}}
+	delete(fields, versionField)
+	for name, document := range fields {
+		var t EventType
+		if err := json.Unmarshal([]byte(document), &t, input.Payload); err != nil {
+			return last, err
+		}
+		if t.schema = last.types[name].schema; !slices.Equal(t.Schema, last.types[name].Schema) {
+			if t.schema, err = compile(t.Schema); err != nil {
+				return last, err
+			}
+		}
+		next.types[name] = t
+	}
+	return next, err
+}

@@ -1,0 +1,45 @@
+package telemetry
+
+import (
+	"bufio"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+const logDelay = 20 * time.Millisecond
+
+// NewLog returns a logger of JSON or text lines, and a function that writes out
+// what it still holds.
+func NewLog(out io.Writer, format string, level slog.Level) (log *slog.Logger, flush func()) {
+	buffer, options := &logBuffer{out: bufio.NewWriterSize(out, 64<<10)}, &slog.HandlerOptions{Level: level}
+	if format == "text" {
+		return slog.New(slog.NewTextHandler(buffer, options)), buffer.flush
+	}
+	return slog.New(slog.NewJSONHandler(buffer, options)), buffer.flush
+}
+
+// logBuffer spares each attempt's line a system call of its own.
+type logBuffer struct {
+	mutex   sync.Mutex
+	out     *bufio.Writer
+	waiting bool
+}
+
+func (b *logBuffer) Write(line []byte) (int, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if !b.waiting {
+		b.waiting = true
+		time.AfterFunc(logDelay, b.flush)
+	}
+	return b.out.Write(line)
+}
+
+func (b *logBuffer) flush() {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.waiting = false
+	_ = b.out.Flush() // there is nowhere to report it
+}
