@@ -44,14 +44,18 @@ func (h *History) EraseEvent(ctx context.Context, tenant, id string) error {
 		if upTo, err := h.archivedUpTo(ctx, tenant); err != nil || upTo < event.Position {
 			return err
 		}
-		// Redis's copy hides the archive's, but the bytes must go too.
-		copies, err := h.config.Archive.Load(ctx, tenant, []store.Position{event.Position}, store.Parts{Deliveries: true})
-		if err != nil || copies[0] == nil {
-			return err
-		}
-		copies[0].Event = event.WithoutData()
-		return h.config.Archive.Put(ctx, copies)
+		return h.eraseArchivedCopy(ctx, event)
 	})
+}
+
+// Redis's copy hides the archive's, but the bytes must go too.
+func (h *History) eraseArchivedCopy(ctx context.Context, event *store.Event) error {
+	copies, err := h.config.Archive.Load(ctx, event.Tenant, []store.Position{event.Position}, store.Parts{Deliveries: true})
+	if err != nil || copies[0] == nil {
+		return err
+	}
+	copies[0].Event = event.WithoutData()
+	return h.config.Archive.Put(ctx, copies)
 }
 
 // EraseSome takes one step of removing an erased tenant's events up to a

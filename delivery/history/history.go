@@ -6,7 +6,6 @@ package history
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/pombo/pombo/internal/store"
@@ -29,7 +28,8 @@ type Archive interface {
 	// before a time, oldest first. First it calls note with each tenant's last
 	// place among them, and removes nothing if that fails.
 	Expire(ctx context.Context, before time.Time, limit int, note func(map[string]store.Place) error) (removed int, err error)
-	// Erase removes up to limit of a tenant's records, up to a position.
+	// Erase removes up to limit of a tenant's records, up to a position, and
+	// keeps a Put that is under way from bringing any back.
 	Erase(ctx context.Context, tenant string, upTo store.Position, limit int) (removed int, err error)
 }
 
@@ -47,12 +47,16 @@ type History struct {
 	config        Config
 	log           *slog.Logger
 	watchers      watchers
-	archiveErr    atomic.Pointer[error]
+	movers        []mover // by partition
+	expiryFault   fault
 }
 
 // New returns a History.
 func New(s *store.Store, registry *subscriptions.Registry, config Config, log *slog.Logger) *History {
-	return &History{store: s, subscriptions: registry, config: config, log: log, watchers: watchers{closed: make(chan struct{})}}
+	return &History{
+		store: s, subscriptions: registry, config: config, log: log,
+		watchers: watchers{closed: make(chan struct{})}, movers: make([]mover, len(s.Partitions())),
+	}
 }
 
 // Period is a range of times of acceptance; a zero end is open.

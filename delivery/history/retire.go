@@ -1,10 +1,13 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
+	"github.com/pombo/pombo/internal/redisx"
 	"github.com/pombo/pombo/internal/store"
 )
 
@@ -16,42 +19,88 @@ const (
 	choreLease = 5 * time.Second
 )
 
+// A mover is this node's view of how a partition's events reach the archive.
+type mover struct {
+	fault  fault
+	behind redisx.Fresh[bool]
+}
+
+// A fault is how the last use of the archive for one purpose ended.
+type fault struct{ last atomic.Pointer[error] }
+
+func (f *fault) set(err error) error {
+	f.last.Store(&err)
+	return err
+}
+
+func (f *fault) get() error {
+	if err := f.last.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 // Retire takes one step of removing a partition's finished events from Redis:
 // those past the retention for good, and others to the archive. It reports
 // whether there is more to do at once.
 func (h *History) Retire(ctx context.Context, p *store.Partition) (more bool, err error) {
 	oldest, err := p.OldestFinished(ctx)
-	if err != nil || oldest.Count == 0 {
+	if err != nil {
 		return false, err
 	}
-	why, age, parts := store.Expired, h.config.Retention, store.Parts{}
-	if oldest.Age < age && h.config.Archive != nil {
-		why, age, parts = store.Archived, h.config.ArchiveAfter, store.Whole
-		if p.Memory().Share() >= moveAt {
-			age = 0
-		}
+	moveAge := h.config.ArchiveAfter
+	if p.Memory().Share() >= moveAt {
+		moveAge = 0
 	}
-	if oldest.Age < age {
-		return false, nil
+	expires, moves := oldest.Age >= h.config.Retention, h.config.Archive != nil && oldest.Age >= moveAge
+	held := oldest.Count > 0 && (expires || moves)
+	if held {
+		held, err = p.Hold(ctx, "retire", choreLease)
 	}
-	if held, err := p.Hold(ctx, "retire", choreLease); !held {
-		return false, err
+	if !held {
+		return false, cmp.Or(err, h.movers[p.Number].fault.set(nil)) // no move of this node's is failing
 	}
 
-	finished, err := p.Finished(ctx, age, stepEvents, stepBytes, parts)
-	if err == nil && why == store.Archived {
-		err = h.noteArchive(h.config.Archive.Put(ctx, finished.Records))
+	if expires {
+		more, err = expire(ctx, p, h.config.Retention)
 	}
-	if err == nil {
-		err = p.Retire(ctx, finished, why)
-	}
-	if err == nil && age == 0 {
-		err = h.store.MeasureMemory(ctx)
+	if moves && !more && err == nil {
+		more, err = h.move(ctx, p, moveAge)
 	}
 	if errors.Is(err, store.ErrStale) {
 		return false, nil
 	}
-	return err == nil && finished.Cut, err
+	return more && err == nil, err
+}
+
+func expire(ctx context.Context, p *store.Partition, age time.Duration) (more bool, err error) {
+	finished, err := p.Finished(ctx, age, stepEvents, stepBytes, store.Parts{})
+	if err != nil {
+		return false, err
+	}
+	_, err = p.Retire(ctx, finished, store.Expired)
+	return finished.Cut, err
+}
+
+// move makes events durable in the archive before they leave Redis.
+func (h *History) move(ctx context.Context, p *store.Partition, age time.Duration) (more bool, err error) {
+	finished, err := p.Finished(ctx, age, stepEvents, stepBytes, store.Whole)
+	if err != nil {
+		return false, err
+	}
+	if err := h.movers[p.Number].fault.set(h.config.Archive.Put(ctx, finished.Records)); err != nil {
+		return false, err
+	}
+	stayed, err := p.Retire(ctx, finished, store.Archived)
+	for _, record := range stayed {
+		if record.Event.Erased { // perhaps after its data was read
+			err = cmp.Or(err, h.eraseArchivedCopy(ctx, record.Event))
+		}
+	}
+	if err == nil && age == 0 {
+		err = h.store.MeasureMemory(ctx)
+	}
+	return finished.Cut, err
 }
 
 // ExpireArchive takes one step of removing events past the retention from the
@@ -64,30 +113,32 @@ func (h *History) ExpireArchive(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	var noteErr error
 	removed, err := h.config.Archive.Expire(ctx, clock.Now.Add(-h.config.Retention), stepEvents/4, func(places map[string]store.Place) error {
-		return h.store.NoteExpired(ctx, places)
+		noteErr = h.store.NoteExpired(ctx, places)
+		return noteErr
 	})
-	return removed == stepEvents/4, err
-}
-
-func (h *History) noteArchive(err error) error {
-	h.archiveErr.Store(&err)
-	return err
-}
-
-// ArchiveFault returns why the last move to the archive failed, or nil.
-func (h *History) ArchiveFault() error {
-	if err := h.archiveErr.Load(); err != nil {
-		return *err
+	if noteErr != nil { // the store's fault, not the archive's
+		return false, noteErr
 	}
-	return nil
+	return removed == stepEvents/4, h.expiryFault.set(err)
+}
+
+// ArchiveFault returns why this node cannot move events to the archive or
+// expire them there, or nil.
+func (h *History) ArchiveFault() error {
+	err := h.expiryFault.get()
+	for i := range h.movers {
+		err = cmp.Or(err, h.movers[i].fault.get())
+	}
+	return err
 }
 
 // AwaitRoom slows a publisher down while the archive is what Redis waits for.
 func (h *History) AwaitRoom(ctx context.Context, tenant string) {
 	p := h.store.PartitionOf(tenant)
 	for waited := 0; waited < 100 && h.config.Archive != nil && p.Memory().Share() >= slowAt; waited++ {
-		if h.ArchiveFault() != nil || !p.HasFinished() {
+		if h.ArchiveFault() != nil || !h.isBehind(ctx, p) {
 			return
 		}
 		select {
@@ -96,4 +147,14 @@ func (h *History) AwaitRoom(ctx context.Context, tenant string) {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+// isBehind asks the store, since the events may be another node's to move. A few
+// that wait for the next step are no reason to slow anyone down.
+func (h *History) isBehind(ctx context.Context, p *store.Partition) bool {
+	behind, err := h.movers[p.Number].behind.Get(ctx, func(ctx context.Context, _ bool) (bool, error) {
+		oldest, err := p.OldestFinished(ctx)
+		return oldest.Count >= stepEvents || oldest.Age > time.Second, err
+	})
+	return behind && err == nil
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -23,7 +22,6 @@ type Partition struct {
 	accepts      receipt
 	turns        receipt
 	memory       memoryGauge
-	hasFinished  atomic.Bool
 }
 
 func newPartition(s *Store, number int) *Partition {

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,8 +55,12 @@ func (p *Partition) Finished(ctx context.Context, age time.Duration, count, size
 
 func parseFinished(line string) (Millis, eventKey) {
 	at, event, _ := strings.Cut(line, " ")
+	return Millis(integer(at)), parseEventKey(event)
+}
+
+func parseEventKey(event string) eventKey {
 	tenant, position, _ := strings.Cut(event, "/")
-	return Millis(integer(at)), eventKey{tenant, Position(integer(position))}
+	return eventKey{tenant, Position(integer(position))}
 }
 
 // Waiting describes a partition's finished events.
@@ -71,16 +77,12 @@ func (p *Partition) OldestFinished(ctx context.Context) (Waiting, error) {
 		return Waiting{}, err
 	}
 	waiting := Waiting{Now: Millis(integer(rows[0])).Time(), Count: integer(rows[1])}
-	p.hasFinished.Store(waiting.Count > 0)
 	if waiting.Count > 0 {
 		at, _ := parseFinished(rows[2])
 		waiting.Age = waiting.Now.Sub(at.Time())
 	}
 	return waiting, nil
 }
-
-// HasFinished reports whether OldestFinished last saw any.
-func (p *Partition) HasFinished() bool { return p.hasFinished.Load() }
 
 // Departure says why events leave Redis.
 type Departure string
@@ -91,16 +93,20 @@ const (
 	Archived Departure = "archived"
 )
 
-// Retire removes the events from Redis, except any that has changed since it
-// finished. It returns ErrStale if another node has taken them.
-func (p *Partition) Retire(ctx context.Context, f *Finished, why Departure) error {
-	for start := 0; start < len(f.keys); start += readStep {
-		end := min(start+readStep, len(f.keys))
-		if err := p.retire(ctx, newArguments(string(why), f.lines[start], end-start), f.keys[start:end], f.entries[start:end]); err != nil {
-			return err
+// Retire removes the events from Redis, except those that have changed since
+// they finished, whose headers it returns as they are now. It returns ErrStale
+// if another node has taken them.
+func (p *Partition) Retire(ctx context.Context, f *Finished, why Departure) (stayed []*Record, err error) {
+	var keys []eventKey
+	for start := 0; start < len(f.keys) && err == nil; start += readStep {
+		end, answer := min(start+readStep, len(f.keys)), ""
+		answer, err = p.retire(ctx, newArguments(string(why), f.lines[start], end-start), f.keys[start:end], f.entries[start:end])
+		for event := range strings.FieldsSeq(answer) {
+			keys = append(keys, parseEventKey(event))
 		}
 	}
-	return nil
+	stayed, readErr := p.readHeaders(ctx, keys)
+	return slices.DeleteFunc(stayed, func(r *Record) bool { return r == nil }), cmp.Or(err, readErr)
 }
 
 // Purge removes an erased tenant's events, except any that is still pending.
@@ -110,10 +116,11 @@ func (s *Store) Purge(ctx context.Context, tenant string, positions []Position) 
 	if err != nil {
 		return err
 	}
-	return p.retire(ctx, newArguments("erased", "", 0), keys, records)
+	_, err = p.retire(ctx, newArguments("erased", "", 0), keys, records)
+	return err
 }
 
-func (p *Partition) retire(ctx context.Context, args arguments, keys []eventKey, records []*Record) error {
+func (p *Partition) retire(ctx context.Context, args arguments, keys []eventKey, records []*Record) (stayed string, err error) {
 	for i, key := range keys {
 		args.add(key.tenant, int64(key.position))
 		if records[i] == nil {
@@ -127,7 +134,11 @@ func (p *Partition) retire(ctx context.Context, args arguments, keys []eventKey,
 		e := records[i].Event
 		args.add(e.header(), e.CallerID, e.Type, e.turn(), lanes)
 	}
-	return refusalOr(p.write(ctx, retireScript, args))
+	stayed, err = p.write(ctx, retireScript, args)
+	if err = refusalOr(stayed, err); err != nil {
+		return "", err
+	}
+	return stayed, nil
 }
 
 // NoteExpired records that a tenant's feed is about to lose events up to a place.

@@ -1,6 +1,7 @@
 -- Removes finished events from Redis because they "expired", were "archived" or
 -- were "erased". The first two take them from the head of the "finished" list,
--- which must still be as the caller read it.
+-- which must still be as the caller read it. Answers with the events that stay
+-- because they have changed since they finished.
 
 local why, head, count = text(), text(), number()
 local finishedKey, supersededKey = root .. 'finished', root .. 'superseded'
@@ -45,22 +46,32 @@ end
 
 -- Readers learn from these marks when to ask the archive, and when a feed has a gap.
 local function note(name, position, id, turn)
-  local tenant, place = changeTenant(name), (turn ~= '' and turn or position) .. position
+  local tenant, place = tenantOf(name), (turn ~= '' and turn or position) .. position
+  if not tenant.created or position <= (tenant.erased or '') then
+    return -- the tenant was erased while the event was on its way
+  end
   if place > (tenant[why] or '') then
-    tenant[why] = place
+    changeTenant(name)[why] = place
   end
   if why == 'archived' and id ~= '' then
     later('ZADD', root .. 'moved', int(now), name .. '/' .. id)
     if not tenant.named then
-      tenant.named, tenant.version = true, tick()
+      changeTenant(name).named, tenant.version = true, tick()
     end
   end
 end
 
+local stayed = {}
 while more() do
   local name, position, header, id, eventType, turn, laneNumbers = text(), text(), text(), text(), text(), text(), text()
   local event = name .. '/' .. position
-  if isSuperseded(event) or header == '' then -- a later entry stands for it, or it is gone
+  local superseded = isSuperseded(event) -- a later entry stands for it
+  if header == '' then -- it is gone
+  elseif superseded then
+    stayed[#stayed + 1] = event
+    if why == 'archived' then
+      note(name, position, '', turn) -- an erasure must look for the copy
+    end
   elseif why == 'erased' then
     if call('HEXISTS', root .. 'unfinished', event) == 0 then
       purge(name, position, header, id, eventType, turn, laneNumbers)
@@ -76,4 +87,4 @@ end
 if why ~= 'erased' then
   call('LTRIM', finishedKey, int(count), '-1')
 end
-return commitLanes('done')
+return commitLanes(table.concat(stayed, ' '))
