@@ -53,6 +53,9 @@ func ParseKeyring(keys []string) (Keyring, error) {
 	return ring, nil
 }
 
+// Has reports whether one of the keys has the fingerprint.
+func (k Keyring) Has(fingerprint string) bool { return k.find(fingerprint) >= 0 }
+
 func (k Keyring) find(fingerprint string) int {
 	return slices.IndexFunc(k, func(key encryptionKey) bool { return key.fingerprint == fingerprint })
 }

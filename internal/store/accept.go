@@ -48,6 +48,9 @@ func (pub *Publication) weight() (weight int) {
 // Accept stores the events with their deliveries and sets their positions. It
 // returns once they are durable.
 func (s *Store) Accept(ctx context.Context, pub *Publication) error {
+	if err := s.Whole(); err != nil {
+		return err
+	}
 	p := s.PartitionOf(pub.Tenant)
 	if pub.Tenant != NoticeTenant && !p.memory.admit(int64(pub.weight())) {
 		return ErrFull

@@ -62,7 +62,7 @@ func (p *Partition) tenantBacklog() int64 {
 	return cmp.Or(p.store.config.TenantBacklog, p.memory.limit.Load()/4, math.MaxInt64/2)
 }
 
-// MeasureMemory asks each Redis master how full it is.
+// MeasureMemory asks each Redis master how full it is, and notices an import.
 func (s *Store) MeasureMemory(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -82,7 +82,7 @@ func (s *Store) MeasureMemory(ctx context.Context) error {
 		p.memory.used.Store(memory.Used)
 		p.memory.limit.Store(memory.Limit)
 	}
-	return nil
+	return s.readIdentity(ctx)
 }
 
 func measure(ctx context.Context, master redis.UniversalClient) (Memory, error) {

@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -40,7 +41,7 @@ type Config struct {
 type Store struct {
 	redis      redis.UniversalClient
 	config     Config
-	id         string
+	identity   atomic.Pointer[identity]
 	partitions []*Partition
 	calls      chan []Call
 	recent     recentEvents
@@ -90,7 +91,7 @@ func (s *Store) readMeta(ctx context.Context) (partitions int, err error) {
 	if s.config.Partitions != 0 && stored != strconv.Itoa(partitions) {
 		return 0, fmt.Errorf("the store has %s partitions, not %d: leave out --partitions, or export and import into a new store", stored, partitions)
 	}
-	if s.id, err = s.Pin(ctx, "id", rand.Text()[:10]); err != nil {
+	if _, err = s.Pin(ctx, "id", rand.Text()[:10]); err != nil {
 		return 0, err
 	}
 	return strconv.Atoi(stored)
@@ -122,7 +123,7 @@ func (s *Store) Close() {
 }
 
 // ID tells this store from any other.
-func (s *Store) ID() string { return s.id }
+func (s *Store) ID() string { return s.identity.Load().id }
 
 // Partitions returns every partition, by number.
 func (s *Store) Partitions() []*Partition { return s.partitions }

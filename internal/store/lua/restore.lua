@@ -56,8 +56,10 @@ local function restore(name, event, deliveries)
   if pending > 0 then
     later('HSET', root .. 'unfinished', name .. '/' .. position, int(pending))
     tenant.backlog = tenant.backlog + weightOf(sizeOf(event.ref)) + pending * deliveryWeight
+  elseif event.archived == '' then
+    later('ZADD', root .. 'imported', event.finished, name .. '/' .. position) -- see import_finished.lua
   else
-    later('RPUSH', root .. 'finished', (event.archived == '' and event.finished or int(now)) .. ' ' .. name .. '/' .. position)
+    later('RPUSH', root .. 'finished', int(now) .. ' ' .. name .. '/' .. position)
   end
 end
 

@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/pombo/pombo/internal/problem"
+)
+
+// Every step of an import does no harm if it runs again.
+var (
+	importTenantScript   = compose("writes lanes deliveries health import_tenant")
+	importMarksScript    = compose("writes import_marks")
+	importFinishedScript = compose("writes import_finished")
+)
+
+// ErrImporting refuses to serve a store that holds part of an export.
+var ErrImporting = problem.Later(http.StatusServiceUnavailable, 5*time.Second,
+	"the store holds part of an export: wait for pombo import to end or, if it was cut short, run it again with the same file")
+
+// identity is the part of the store's description that an import changes, even
+// under a running node.
+type identity struct {
+	id        string
+	importing string // the id of an export that is partly in
+}
+
+func (s *Store) readIdentity(ctx context.Context) error {
+	values, err := s.hashValues(ctx, metaKey, "id", "importing")
+	if err == nil && values[0] != "" {
+		s.identity.Store(&identity{values[0], values[1]})
+	}
+	return err
+}
+
+// Whole returns ErrImporting from BeginImport until EndImport, as of the last MeasureMemory.
+func (s *Store) Whole() error {
+	if s.Importing() != "" {
+		return ErrImporting
+	}
+	return nil
+}
+
+// Importing returns the id of the export that is partly in the store, or "".
+func (s *Store) Importing() string { return s.identity.Load().importing }
+
+// BeginImport marks the store as holding part of an export, unless it holds part
+// of another. It takes the exported store's id, so that feed cursors stay valid.
+func (s *Store) BeginImport(ctx context.Context, exportID, storeID string) error {
+	if importing, err := s.Pin(ctx, "importing", exportID); err != nil {
+		return err
+	} else if importing != exportID {
+		return ErrImporting
+	}
+	if err := s.redis.HSet(ctx, metaKey, "id", storeID).Err(); err != nil {
+		return unavailable(err)
+	}
+	return s.readIdentity(ctx)
+}
+
+// ImportTenant makes a tenant and its lanes, ready for its events.
+func (s *Store) ImportTenant(ctx context.Context, tenant *TenantCopy) error {
+	document, err := json.Marshal(tenant)
+	if err == nil {
+		_, err = s.PartitionOf(tenant.Name).write(ctx, importTenantScript, newArguments(document))
+	}
+	return err
+}
+
+// NoteArchived tells readers that the records of a tenant are about to be in the archive.
+func (s *Store) NoteArchived(ctx context.Context, tenant string, records []*Record) error {
+	var last Place
+	named := false
+	for _, r := range records {
+		if r.Event.Place().Compare(last) > 0 {
+			last = r.Event.Place()
+		}
+		named = named || r.Event.CallerID != ""
+	}
+	_, err := s.PartitionOf(tenant).write(ctx, importMarksScript, newArguments(tenant, last.String(), named))
+	return err
+}
+
+// ImportJobs starts a tenant's jobs, which must wait until its events are in.
+func (s *Store) ImportJobs(ctx context.Context, tenant *TenantCopy) error {
+	root, pipe := s.PartitionOf(tenant.Name).root, s.redis.TxPipeline()
+	for _, job := range tenant.Jobs {
+		pipe.HSetNX(ctx, root+tenant.Name+"/jobs", job.ID, job.State)
+		pipe.ZAddNX(ctx, root+"jobs", redis.Z{Score: float64(job.Due), Member: tenant.Name + "/" + job.ID})
+	}
+	_, err := pipe.Exec(ctx)
+	return unavailable(err)
+}
+
+// ImportNotices puts what ExportNotices returned into the outbox.
+func (s *Store) ImportNotices(ctx context.Context, entries []string) error {
+	key, pipe := s.partitions[0].root+"notices", s.redis.TxPipeline()
+	for _, entry := range entries {
+		pipe.LRem(ctx, key, 1, entry)
+		pipe.RPush(ctx, key, entry)
+	}
+	_, err := pipe.Exec(ctx)
+	return unavailable(err)
+}
+
+// EndImport hands the finished events to retention, and marks the store as whole.
+func (s *Store) EndImport(ctx context.Context) (err error) {
+	for _, p := range s.partitions {
+		for answer := "more"; answer == "more"; {
+			if answer, err = p.write(ctx, importFinishedScript, newArguments()); err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.redis.HDel(ctx, metaKey, "importing").Err(); err != nil {
+		return unavailable(err)
+	}
+	return s.readIdentity(ctx)
+}
