@@ -16,6 +16,7 @@ type EventType struct {
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema,omitzero"`  // a JSON Schema that every event's data must fit
 	Example     json.RawMessage `json:"example,omitzero"` // the data of test events
+	CreatedAt   time.Time       `json:"created_at,omitzero"`
 	UpdatedAt   time.Time       `json:"updated_at,omitzero"`
 }
 

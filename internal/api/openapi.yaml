@@ -1178,7 +1178,7 @@ components:
       type: object
       additionalProperties: false
       properties:
-        expires_in: { $ref: "#/components/schemas/Duration", description: 1h by default. }
+        expires_in: { $ref: "#/components/schemas/Duration", description: 1h by default; 1s to 365d. }
     Token:
       type: object
       required: [id, tenant, created_at, expires_at]
@@ -1229,9 +1229,10 @@ components:
       allOf:
         - $ref: "#/components/schemas/EventTypeEntry"
         - type: object
-          required: [name, updated_at]
+          required: [name, created_at, updated_at]
           properties:
             name: { $ref: "#/components/schemas/TypeName" }
+            created_at: { type: string, format: date-time }
             updated_at: { type: string, format: date-time }
 
     EventPage:

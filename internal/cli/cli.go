@@ -22,8 +22,22 @@ import (
 type commands struct {
 	Keygen keygenCommand `cmd:"" group:"service" help:"Make an API key and an encryption key."`
 
-	Version     versionCommand   `cmd:"" group:"other" help:"Print the version."`
-	VersionFlag kong.VersionFlag `name:"version" hidden:""`
+	Publish       publishCommand       `cmd:"" group:"api" help:"Publish the events in a file."`
+	Subscriptions subscriptionsCommand `cmd:"" group:"api" help:"List, create, change and test a tenant's subscriptions."`
+	Events        eventsCommand        `cmd:"" group:"api" help:"List, show and erase a tenant's events."`
+	Deliveries    deliveriesCommand    `cmd:"" group:"api" help:"List, show, replay and cancel a tenant's deliveries."`
+	Replay        replayCommand        `cmd:"" group:"api" help:"Send a subscription what it has missed since a time."`
+	Portal        portalCommand        `cmd:"" group:"api" help:"Make a link to a tenant's portal."`
+	Keys          keysCommand          `cmd:"" group:"api" help:"List, make and revoke API keys."`
+
+	Listen listenCommand `cmd:"" group:"receiver" help:"Forward a tenant's events to a local URL, with no tunnel."`
+	Sign   signCommand   `cmd:"" group:"receiver" help:"Sign a body."`
+	Verify verifyCommand `cmd:"" group:"receiver" help:"Check a signature, and say why it fails."`
+
+	Completion  completionCommand `cmd:"" group:"other" help:"Print a script that completes commands in a shell."`
+	Complete    completeCommand   `cmd:"" hidden:""`
+	Version     versionCommand    `cmd:"" group:"other" help:"Print the version."`
+	VersionFlag kong.VersionFlag  `name:"version" hidden:""`
 }
 
 var groups = kong.Groups{

@@ -21,7 +21,8 @@ type connection struct {
 	DataDir datadir.Dir `group:"connect" env:"POMBO_DATA_DIR" default:"${data_dir}" help:"Where to find the local service and its key."`
 }
 
-func (c connection) client() (*client.Client, error) {
+// ProvideClient lets the Run method of a command that has these flags take a *client.Client.
+func (c connection) ProvideClient() (*client.Client, error) {
 	url, key, err := c.locate()
 	if err != nil {
 		return nil, err
@@ -54,11 +55,12 @@ type tenantFlags struct {
 	connection
 }
 
-func (f tenantFlags) tenant() (client.Tenant, error) {
+// ProvideTenant lets the Run method of a command that has these flags take a client.Tenant.
+func (f tenantFlags) ProvideTenant() (client.Tenant, error) {
 	if err := input.Tenant.Check("--tenant", f.Tenant); err != nil {
 		return client.Tenant{}, err
 	}
-	c, err := f.client()
+	c, err := f.ProvideClient()
 	if err != nil {
 		return client.Tenant{}, err
 	}

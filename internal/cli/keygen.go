@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"crypto/rand"
 	"fmt"
-	"strings"
 
+	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/datadir"
 	"github.com/pombo/pombo/subscriptions"
 )
@@ -20,6 +19,6 @@ Example:
 }
 
 func (keygenCommand) Run(term terminal) error {
-	_, err := fmt.Fprint(term.out, datadir.Keys{API: "pombo_" + strings.ToLower(rand.Text()), Encryption: subscriptions.GenerateEncryptionKey()})
+	_, err := fmt.Fprint(term.out, datadir.Keys{API: access.GenerateKey(), Encryption: subscriptions.GenerateEncryptionKey()})
 	return err
 }

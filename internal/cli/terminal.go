@@ -29,10 +29,13 @@ func (t terminal) notef(format string, args ...any) {
 
 // open returns the named file, or standard input for "-".
 func (t terminal) open(name string) (io.ReadCloser, error) {
-	if name == "-" {
-		return io.NopCloser(t.in), nil
+	if name != "-" {
+		return os.Open(name)
 	}
-	return os.Open(name)
+	if file, ok := t.in.(*os.File); ok {
+		return file, nil // whose size may be known
+	}
+	return io.NopCloser(t.in), nil
 }
 
 // visible spells out the characters that a terminal would obey instead of showing.

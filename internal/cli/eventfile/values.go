@@ -1,0 +1,104 @@
+package eventfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pombo/pombo/client"
+	"github.com/pombo/pombo/internal/input"
+)
+
+var (
+	errTooLarge   = fmt.Errorf("the value is larger than %d MiB, which no request may be", client.MaxBatchBytes>>20)
+	errCutShort   = errors.New("not JSON: the file ends before a quote or a bracket is closed")
+	errAfterArray = errors.New("there is more after the array's end; give one array, or values in a row (data that is itself an array goes inside an outer one)")
+)
+
+// values splits a text into JSON values: the elements of one array, or values in a row.
+type values struct {
+	decoder *jsontext.Decoder
+	text    *trackedText
+	line    int // where the last value, or the last fault, starts
+}
+
+func newValues(file io.Reader) *values {
+	text := &trackedText{source: transform.NewReader(file, unicode.BOMOverride(transform.Nop)), line: 1}
+	return &values{decoder: jsontext.NewDecoder(text, input.Payload), text: text}
+}
+
+// next returns a value, which is good until the next call, or io.EOF after the last.
+func (v *values) next() (jsontext.Value, error) {
+	if v.decoder.InputOffset() == 0 && v.decoder.PeekKind() == '[' {
+		v.passBracket()
+	}
+	arrayEnded := v.decoder.StackDepth() == 1 && v.decoder.PeekKind() == ']'
+	if arrayEnded {
+		v.passBracket()
+	}
+	value, err := v.decoder.ReadValue()
+	v.line = v.text.nextValueLine()
+	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case arrayEnded && (err == nil || malformed):
+		return nil, errAfterArray
+	case malformed:
+		return nil, v.explain(syntax)
+	case errors.Is(err, errTooLarge):
+		return nil, errTooLarge // without the decoder's wrapping
+	}
+	v.text.passTo(v.decoder.InputOffset())
+	return value, err
+}
+
+func (v *values) passBracket() {
+	_, _ = v.decoder.ReadToken() // it has just been seen
+	v.text.passTo(v.decoder.InputOffset())
+}
+
+func (v *values) explain(syntax *jsontext.SyntacticError) error {
+	if errors.Is(syntax, io.ErrUnexpectedEOF) {
+		return errCutShort
+	}
+	if v.text.passTo(syntax.ByteOffset); v.text.line > v.line {
+		return fmt.Errorf("not JSON: %w, on line %d", syntax.Err, v.text.line)
+	}
+	v.line = v.text.line
+	return fmt.Errorf("not JSON: %w", syntax.Err)
+}
+
+// trackedText keeps what the decoder has read and not yet given out, to count its lines and to
+// bound its size.
+type trackedText struct {
+	source io.Reader
+	ahead  bytes.Buffer
+	offset int64 // of the start of ahead
+	line   int   // at offset
+}
+
+func (t *trackedText) Read(p []byte) (int, error) {
+	if t.ahead.Len() > client.MaxBatchBytes {
+		return 0, errTooLarge
+	}
+	n, err := t.source.Read(p)
+	t.ahead.Write(p[:n])
+	return n, err
+}
+
+func (t *trackedText) passTo(offset int64) {
+	passed := t.ahead.Next(int(max(offset-t.offset, 0)))
+	t.offset += int64(len(passed))
+	t.line += lineBreaks(passed)
+}
+
+func (t *trackedText) nextValueLine() int {
+	ahead := t.ahead.Bytes()
+	return t.line + lineBreaks(ahead[:len(ahead)-len(bytes.TrimLeft(ahead, " \t\r\n,"))])
+}
+
+func lineBreaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
