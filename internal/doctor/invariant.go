@@ -1,4 +1,3 @@
-// Package doctor checks a service's set-up and its store, and says what to do.
 package doctor
 
 import (
@@ -20,8 +19,12 @@ type breach struct {
 	examples []string
 }
 
-func (b *breach) Error() string {
-	return fmt.Sprintf("%s (%d found: %s)", b.rule, b.count, strings.Join(b.examples, ", "))
+func describe(breaches []*breach) string {
+	lines := make([]string, len(breaches))
+	for i, b := range breaches {
+		lines[i] = fmt.Sprintf("%s (%d found: %s)", b.rule, b.count, strings.Join(b.examples, ", "))
+	}
+	return strings.Join(lines, "; ")
 }
 
 // Invariant returns an error that names each rule that the store breaks: every
@@ -30,8 +33,8 @@ func (b *breach) Error() string {
 // may run beside a busy service.
 func Invariant(ctx context.Context, s *store.Store) error {
 	breaches, err := audit(ctx, s)
-	for _, b := range breaches {
-		err = errors.Join(err, b)
+	if len(breaches) > 0 {
+		return errors.Join(errors.New(describe(breaches)), err)
 	}
 	return err
 }
