@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
@@ -25,6 +26,28 @@ type Draft struct {
 	Timestamp   *input.Time    `json:"timestamp"`
 	OrderingKey string         `json:"ordering_key"`
 	DeliverAt   *input.Time    `json:"deliver_at"`
+}
+
+// Batch is events to publish together.
+type Batch []Draft
+
+// UnmarshalJSONFrom stops at MaxBatchEvents, before millions of tiny events fill memory.
+func (b *Batch) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '[' {
+		return json.UnmarshalDecode(decoder, (*[]Draft)(b))
+	}
+	_, err := decoder.ReadToken()
+	for *b = nil; err == nil && decoder.PeekKind() != ']'; {
+		if len(*b) == MaxBatchEvents {
+			return problem.TooLarge("a batch may have %d events at most; split it", MaxBatchEvents)
+		}
+		*b = append(*b, Draft{})
+		err = json.UnmarshalDecode(decoder, &(*b)[len(*b)-1])
+	}
+	if err == nil {
+		_, err = decoder.ReadToken()
+	}
+	return err
 }
 
 func (s *Service) check(ctx context.Context, d *Draft) error {

@@ -54,12 +54,9 @@ func (s *Service) Publish(ctx context.Context, tenant string, draft *Draft) (Acc
 }
 
 // PublishBatch stores all of the events, in order, or none.
-func (s *Service) PublishBatch(ctx context.Context, tenant string, drafts []Draft) ([]Accepted, error) {
+func (s *Service) PublishBatch(ctx context.Context, tenant string, drafts Batch) ([]Accepted, error) {
 	if len(drafts) == 0 {
 		return nil, problem.Invalid("events: is required; give 1 to %d events", MaxBatchEvents)
-	}
-	if len(drafts) > MaxBatchEvents {
-		return nil, ErrLongBatch
 	}
 	entries := make([]entry, len(drafts))
 	for i := range drafts {
@@ -74,9 +71,6 @@ func (s *Service) PublishBatch(ctx context.Context, tenant string, drafts []Draf
 	}
 	return answers, nil
 }
-
-// ErrLongBatch refuses a batch of more than MaxBatchEvents.
-var ErrLongBatch = problem.TooLarge("events: a batch may have %d events at most; split it", MaxBatchEvents)
 
 func (e *entry) accepted() Accepted {
 	event := e.event

@@ -104,6 +104,6 @@ func (s *Subscription) Wants(event *Candidate) (bool, error) {
 func (s *Subscription) limits() store.Limits {
 	return store.Limits{
 		ID: s.ID, MaxInFlight: s.MaxInFlight, Rate: s.RateLimit, Ordered: s.Ordered,
-		LeaseMillis: (s.AttemptTimeout() + store.LeaseSlack).Milliseconds(),
+		Timeout: time.Duration(s.Timeout).Milliseconds(),
 	}
 }

@@ -20,6 +20,7 @@ import (
 // commands is the root. Every flag of a command that is tagged `variables:""` is also a POMBO_
 // variable; elsewhere a flag needs an env tag of its own.
 type commands struct {
+	Serve  serveCommand  `cmd:"" group:"service" variables:"" help:"Run the service."`
 	Keygen keygenCommand `cmd:"" group:"service" help:"Make an API key and an encryption key."`
 
 	Publish       publishCommand       `cmd:"" group:"api" help:"Publish the events in a file."`

@@ -28,17 +28,23 @@ const MaxDepth = 128
 // repeated names, and escapes of half a surrogate pair.
 var Payload = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
+// Text returns a file as UTF-8, whichever byte order mark it was saved with.
+func Text(saved []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // neither decoder fails
+	return text
+}
+
 // Decode reads one JSON document into the struct that target points to, and
 // refuses fields that the struct lacks. An empty document counts as {}.
 func Decode(document []byte, target any, options ...json.Options) error {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), document)
-	if err != nil || !utf8.Valid(text) {
+	text := Text(document)
+	if !utf8.Valid(text) {
 		return problem.New(http.StatusBadRequest, "the body is not valid UTF-8; save it as UTF-8 and send it again")
 	}
 	if len(text) == 0 {
 		return nil
 	}
-	err = json.Unmarshal(text, target, json.RejectUnknownMembers(true), json.JoinOptions(options...))
+	err := json.Unmarshal(text, target, json.RejectUnknownMembers(true), json.JoinOptions(options...))
 	if err == nil {
 		return nil
 	}

@@ -22,7 +22,7 @@ const (
 type Limits struct {
 	ID          string  `json:"id"`
 	MaxInFlight int     `json:"max"`
-	LeaseMillis int64   `json:"lease"`
+	Timeout     int64   `json:"timeout,omitempty"` // in milliseconds
 	Rate        float64 `json:"rate,omitempty"`
 	Ordered     bool    `json:"ordered,omitempty"`
 }

@@ -29,9 +29,10 @@ const (
 
 // Config is what the scripts need to know of the operator's settings.
 type Config struct {
-	Partitions      int   // fixed at first start; zero takes the store's, or the default
-	MinReplicas     int   // replicas that must have an event before Accept returns
-	TenantBacklog   int64 // bytes; a quarter of Redis's memory when zero
+	Partitions      int           // fixed at first start; zero takes the store's, or the default
+	MinReplicas     int           // replicas that must have an event before Accept returns
+	TenantBacklog   int64         // bytes; a quarter of Redis's memory when zero
+	Timeout         time.Duration // of an attempt, for lanes that have none of their own
 	BreakerCooldown time.Duration
 	DisableAfter    time.Duration
 	Retention       time.Duration
@@ -114,6 +115,16 @@ func (s *Store) Pinned(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	return values[0], nil
+}
+
+// Probe returns an error unless every partition takes a write.
+func (s *Store) Probe(ctx context.Context) error {
+	for _, p := range s.partitions {
+		if _, err := p.write(ctx, fenceScript, newArguments()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close stops accepting. It leaves the Redis client open.

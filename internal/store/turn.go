@@ -84,8 +84,8 @@ type Turn struct {
 // of calls, as far as room (in bytes) allows. A partition takes one turn at a time.
 func (p *Partition) NewTurn(results []*Result, calls []Call, room int64) *Turn {
 	config := p.store.config
-	args := make(arguments, 1, 5+10*len(results)+2*len(calls))
-	args.add(room, config.BreakerCooldown.Milliseconds(), config.DisableAfter.Milliseconds(), len(results))
+	args := make(arguments, 1, 7+10*len(results)+2*len(calls))
+	args.add(config.Timeout.Milliseconds(), LeaseSlack.Milliseconds(), room, config.BreakerCooldown.Milliseconds(), config.DisableAfter.Milliseconds(), len(results))
 	for _, result := range results {
 		result.appendTo(&args)
 	}

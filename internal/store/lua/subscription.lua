@@ -40,7 +40,7 @@ if settings.ordered and not lane.ordered then
 end
 
 call('HSET', root .. name .. '/subscriptions', int(laneNumber), document)
-lane.id, lane.max, lane.lease, lane.rate, lane.ordered = settings.id, settings.max, settings.lease, settings.rate, settings.ordered
+lane.id, lane.max, lane.timeout, lane.rate, lane.ordered = settings.id, settings.max, settings.timeout, settings.rate, settings.ordered
 setStatus(lane, status, status == 'disabled' and lane.reason or nil)
 if reset then
   closeBreaker(lane)

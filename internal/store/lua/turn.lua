@@ -3,7 +3,6 @@
 -- Answers with a line for each claim.
 
 evenIfFull()
-room = number()
 local cooldown, disableAfter = number(), number()
 local longestCooldown = math.max(cooldown, 600000)
 

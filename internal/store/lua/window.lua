@@ -2,10 +2,11 @@
 -- ordering allow.
 
 local claims = {}
+local defaultTimeout, leaseSlack = number(), number()
 
 -- What this node can still take on, in bytes. No lane gets more than a
 -- sixteenth of it, so greedy lanes share it evenly and some is always left.
-local room = 0
+local room = number()
 local attemptWeight = 48 * 1024
 
 local function hasRoom(lane, ref)
@@ -30,7 +31,7 @@ end
 
 -- The lease's deadline is also the token that the result must bring.
 local function claim(lane, ref)
-  local lease, deadline = leaseOf(lane, ref), int(now + lane.lease)
+  local lease, deadline = leaseOf(lane, ref), int(now + (lane.timeout or defaultTimeout) + leaseSlack)
   later('ZADD', leasesKey, deadline, lease)
   lane.flying = lane.flying + 1
   room = room - attemptWeight - sizeOf(ref)

@@ -1,0 +1,50 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/pombo/pombo/delivery"
+	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/internal/store"
+)
+
+func (a *api) listDeliveries(c *call) error {
+	period, err := c.period()
+	if err != nil {
+		return err
+	}
+	page, err := a.History.Deliveries(c.Context(), c.tenant, history.DeliveryFilter{
+		Status: store.Status(c.query.Get("status")), SubscriptionID: c.query.Get("subscription_id"), EventID: c.query.Get("event_id"),
+		Period: period, Paging: c.paging(),
+	})
+	return answer(c, http.StatusOK, page, err)
+}
+
+func (a *api) getDelivery(c *call) error {
+	view, err := a.History.Delivery(c.Context(), c.tenant, c.id)
+	return answer(c, http.StatusOK, view, err)
+}
+
+func (a *api) replayDelivery(c *call) error {
+	view, err := a.Delivery.Replay(c.Context(), c.tenant, c.id)
+	return answer(c, http.StatusAccepted, view, err)
+}
+
+func (a *api) cancelDelivery(c *call) error {
+	view, err := a.Delivery.Cancel(c.Context(), c.tenant, c.id)
+	return answer(c, http.StatusOK, view, err)
+}
+
+func (a *api) replayRange(c *call) error {
+	var events delivery.Range
+	if err := c.decodeOptional(&events); err != nil {
+		return err
+	}
+	progress, err := a.Delivery.ReplayRange(c.Context(), c.tenant, c.id, events)
+	return answer(c, http.StatusAccepted, progress, err)
+}
+
+func (a *api) getReplay(c *call) error {
+	progress, err := a.Delivery.Progress(c.Context(), c.tenant, c.id)
+	return answer(c, http.StatusOK, progress, err)
+}

@@ -1,0 +1,111 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding"
+	"errors"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
+)
+
+const (
+	smallBody     = 128 << 10
+	largeBodyRoom = 96 << 20 // for all the larger ones that a node works on at once
+	roomPatience  = 5 * time.Second
+)
+
+// decode reads a body that the call must have.
+func (c *call) decode(target any, limit int, options ...json.Options) error {
+	body, err := c.read(limit)
+	if err == nil && len(body) == 0 {
+		err = problem.New(http.StatusBadRequest, "the body is empty; send a JSON object")
+	}
+	if err != nil {
+		return err
+	}
+	return input.Decode(body, target, options...)
+}
+
+// decodeOptional reads a small body, if the call has one.
+func (c *call) decodeOptional(target any) error {
+	body, err := c.read(smallBody)
+	if err != nil {
+		return err
+	}
+	return input.Decode(body, target)
+}
+
+func (c *call) read(limit int) ([]byte, error) {
+	if c.ContentLength > int64(limit) {
+		return nil, errTooLarge(limit)
+	}
+	body := bytes.NewBuffer(make([]byte, 0, max(c.ContentLength, 0)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(c.w, c.Body, int64(limit)))
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case err == nil:
+		return body.Bytes(), nil
+	case tooLarge:
+		return nil, errTooLarge(limit)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, problem.New(http.StatusRequestTimeout, "the body came too slowly; send it again")
+	default:
+		return nil, problem.New(http.StatusBadRequest, "the body was cut short; send it again")
+	}
+}
+
+func errTooLarge(limit int) error {
+	return problem.TooLarge("the body is too large: this call takes %d bytes at most; send less data at a time", limit)
+}
+
+// reserve bounds the memory of large bodies, which wait their turn unread.
+func (a *api) reserve(c *call, limit int) (release func(), err error) {
+	size := c.ContentLength
+	if size < 0 {
+		size = int64(limit)
+	}
+	if size <= smallBody || size > int64(limit) {
+		return func() {}, nil
+	}
+	ctx, cancel := context.WithTimeout(c.Context(), roomPatience)
+	defer cancel()
+	if a.largeBodies.Acquire(ctx, size) != nil {
+		return nil, problem.Later(http.StatusServiceUnavailable, time.Second, "this node is busy with other large requests; repeat this one shortly")
+	}
+	return func() { a.largeBodies.Release(size) }, nil
+}
+
+// parameter leaves target as it is if the query lacks the name.
+func (c *call) parameter(name string, target encoding.TextUnmarshaler) error {
+	if value := c.query.Get(name); value != "" {
+		return problem.Within(name+": ", target.UnmarshalText([]byte(value)))
+	}
+	return nil
+}
+
+// paging turns a limit that is no positive number into one that the list
+// refuses, since only the list knows its own range.
+func (c *call) paging() input.Paging {
+	paging := input.Paging{Cursor: c.query.Get("cursor")}
+	if text := c.query.Get("limit"); text != "" {
+		limit, _ := strconv.Atoi(text)
+		paging.Limit = cmp.Or(limit, -1)
+	}
+	return paging
+}
+
+func (c *call) period() (history.Period, error) {
+	var since, until input.Time
+	err := cmp.Or(c.parameter("since", &since), c.parameter("until", &until))
+	return history.Period{Since: since.Time, Until: until.Time}, err
+}

@@ -1,0 +1,130 @@
+// Package api is pombo's REST interface: routes over the services, and no logic of its own.
+package api
+
+import (
+	"log/slog"
+	"strings"
+
+	"github.com/gorilla/mux"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pombo/pombo/delivery"
+	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/internal/access"
+	"github.com/pombo/pombo/internal/catalog"
+	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/telemetry"
+	"github.com/pombo/pombo/subscriptions"
+)
+
+// Services are what the API, and the console, stand on.
+type Services struct {
+	Access        *access.Access
+	Catalog       *catalog.Catalog
+	Delivery      *delivery.Service
+	History       *history.History
+	Subscriptions *subscriptions.Registry
+	Store         *store.Store
+	Metrics       *telemetry.Metrics
+	Tracer        *telemetry.Tracer
+	Log           *slog.Logger
+	PublicURL     string
+	MaxEventBytes int
+}
+
+type api struct {
+	Services
+	largeBodies *semaphore.Weighted
+	probe       redisx.Fresh[struct{}]
+}
+
+type route struct {
+	method, path string
+	action       access.Action
+	handle       func(*call) error
+	parameters   string // those that its query may have
+}
+
+// anyone marks a route that takes no key.
+const anyone access.Action = "anyone"
+
+const (
+	tenant = "/v1/tenants/{tenant}"
+	paged  = " cursor limit"
+	period = " since until"
+)
+
+// mux tries routes in order, so publishing comes first.
+func (a *api) routes() []route {
+	return []route{
+		{"POST", tenant + "/events", access.Publish, a.publish, ""},
+		{"POST", tenant + "/events/batch", access.Publish, a.publishBatch, ""},
+		{"GET", tenant + "/events", access.Read, a.listEvents, "type" + period + paged},
+		{"GET", tenant + "/events/{id}", access.Read, a.getEvent, ""},
+		{"DELETE", tenant + "/events/{id}", access.Administer, a.eraseEvent, ""},
+		{"GET", tenant + "/feed", access.Read, a.feed, "type subscription_id wait" + paged},
+
+		{"POST", tenant + "/subscriptions", access.Manage, a.createSubscription, ""},
+		{"GET", tenant + "/subscriptions", access.Read, a.listSubscriptions, paged},
+		{"GET", tenant + "/subscriptions/{id}", access.Read, a.getSubscription, ""},
+		{"PATCH", tenant + "/subscriptions/{id}", access.Manage, a.updateSubscription, ""},
+		{"DELETE", tenant + "/subscriptions/{id}", access.Manage, a.deleteSubscription, ""},
+		{"GET", tenant + "/subscriptions/{id}/secret", access.Manage, a.getSecret, ""},
+		{"POST", tenant + "/subscriptions/{id}/secret/rotate", access.Manage, a.rotateSecret, ""},
+		{"POST", tenant + "/subscriptions/{id}/pause", access.Manage, a.pause, ""},
+		{"POST", tenant + "/subscriptions/{id}/resume", access.Manage, a.resume, ""},
+		{"POST", tenant + "/subscriptions/{id}/test", access.Manage, a.test, ""},
+		{"POST", tenant + "/subscriptions/{id}/replay", access.Manage, a.replayRange, ""},
+		{"GET", tenant + "/replays/{id}", access.Read, a.getReplay, ""},
+
+		{"GET", tenant + "/deliveries", access.Read, a.listDeliveries, "status subscription_id event_id" + period + paged},
+		{"GET", tenant + "/deliveries/{id}", access.Read, a.getDelivery, ""},
+		{"POST", tenant + "/deliveries/{id}/replay", access.Manage, a.replayDelivery, ""},
+		{"POST", tenant + "/deliveries/{id}/cancel", access.Manage, a.cancelDelivery, ""},
+
+		{"POST", tenant + "/tokens", access.Administer, a.createToken, ""},
+		{"GET", tenant + "/tokens", access.Administer, a.listTokens, paged},
+		{"DELETE", tenant + "/tokens/{id}", access.Administer, a.revokeToken, ""},
+		{"POST", "/v1/keys", access.Administer, a.createKey, ""},
+		{"GET", "/v1/keys", access.Administer, a.listKeys, paged},
+		{"DELETE", "/v1/keys/{id}", access.Administer, a.revokeKey, ""},
+
+		{"GET", "/v1/tenants", access.Observe, a.listTenants, "search" + paged},
+		{"GET", tenant, access.Observe, a.getTenant, ""},
+		{"DELETE", tenant, access.Administer, a.eraseTenant, ""},
+
+		{"GET", "/v1/event-types", access.ReadCatalog, a.listEventTypes, paged},
+		{"GET", "/v1/event-types/{name:.+}", access.ReadCatalog, a.getEventType, ""},
+		{"PUT", "/v1/event-types/{name:.+}", access.Administer, a.putEventType, ""},
+		{"DELETE", "/v1/event-types/{name:.+}", access.Administer, a.deleteEventType, ""},
+
+		{"GET", "/healthz", anyone, a.healthy, ""},
+		{"GET", "/readyz", anyone, a.ready, ""},
+		{"GET", "/openapi.yaml", anyone, a.openAPI, ""},
+		{"GET", "/metrics", access.Observe, a.metrics, ""},
+	}
+}
+
+// NewRouter returns the whole API.
+func NewRouter(services Services) *mux.Router {
+	return newRouter(services, func(route) bool { return true })
+}
+
+// NewWorkerRouter returns what a node that only delivers serves: health and metrics.
+func NewWorkerRouter(services Services) *mux.Router {
+	return newRouter(services, func(r route) bool { return !strings.HasPrefix(r.path, "/v1/") })
+}
+
+func newRouter(services Services, serves func(route) bool) *mux.Router {
+	a := &api{Services: services, largeBodies: semaphore.NewWeighted(max(largeBodyRoom, 2*int64(services.MaxEventBytes)))}
+	router := mux.NewRouter().SkipClean(true).UseEncodedPath() // cleaning would answer a POST with a redirect
+	for _, r := range a.routes() {
+		if serves(r) {
+			router.Path(r.path).Methods(r.method).Handler(a.handler(r))
+		}
+	}
+	router.NotFoundHandler = a.handler(route{action: anyone, handle: func(c *call) error { return noRoute(router, c) }})
+	router.MethodNotAllowedHandler = router.NotFoundHandler
+	return router
+}

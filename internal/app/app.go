@@ -1,0 +1,173 @@
+// Package app wires pombo together from its settings, and starts and stops it.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/pombo/pombo/internal/access"
+	"github.com/pombo/pombo/internal/api"
+	"github.com/pombo/pombo/internal/datadir"
+	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/subscriptions"
+)
+
+const (
+	shortestKey   = 16
+	drainPatience = 65 * time.Second // a test call's longest
+)
+
+// App is a running node.
+type App struct {
+	URL      string   // where it listens
+	Settings Settings // with what the data directory, or generated keys, stood in for
+	Services api.Services
+	Stores   Stores
+
+	closers
+}
+
+// Start returns once the node serves. ctx bounds the start only; Close stops the
+// node, after the requests and attempts in flight.
+func Start(ctx context.Context, settings Settings, log *slog.Logger) (*App, error) {
+	a := &App{Settings: settings}
+	if err := a.start(ctx, log); err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *App) start(ctx context.Context, log *slog.Logger) error {
+	if err := a.Settings.check(); err != nil {
+		return err
+	}
+	listener, err := a.listen()
+	if err != nil {
+		return err
+	}
+	a.onClose(a.Stores.Close)
+	if err := a.openStores(ctx, log); err != nil {
+		return err
+	}
+	if err := a.wire(ctx, log); err != nil {
+		return err
+	}
+	staleKeys, err := a.Services.Subscriptions.CheckKeys(ctx)
+	if err != nil {
+		return err
+	}
+
+	a.inBackground(a.Services.Delivery.Run)
+	if staleKeys {
+		a.inBackground(a.reseal)
+	}
+	a.serve(listener, a.handler())
+	if a.Settings.Redis != "" || a.Settings.InMemory {
+		return nil
+	}
+	withdraw, err := a.Settings.DataDir.Announce(a.URL)
+	a.onClose(withdraw)
+	return err
+}
+
+func (a *App) listen() (net.Listener, error) {
+	listener, err := net.Listen("tcp", a.Settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	a.onClose(func() { _ = listener.Close() })
+	address := listener.Addr().(*net.TCPAddr)
+	if key := a.Settings.APIKey; key != "" && len(key) < shortestKey && !address.IP.IsLoopback() {
+		return nil, fmt.Errorf("--api-key: must have at least %d characters when others can reach the service; pombo keygen makes one", shortestKey)
+	}
+	host := address.IP.String()
+	if address.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	a.URL = "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
+	return listener, nil
+}
+
+func (a *App) openStores(ctx context.Context, log *slog.Logger) (err error) {
+	s := &a.Settings
+	var dial redisx.Dialer
+	if s.InMemory {
+		dial = a.inMemory()
+	} else if dial, err = a.Stores.reach(ctx, &s.StoreSettings, log); err != nil {
+		return err
+	}
+	if s.APIKey == "" {
+		if s.APIKey, err = keptKey(s.DataDir, func(keys *datadir.Keys) *string { return &keys.API }, access.GenerateKey); err != nil {
+			return err
+		}
+	}
+	return a.Stores.open(ctx, dial, s.StoreSettings, store.Config{
+		TenantBacklog: int64(s.TenantBacklog), Timeout: time.Duration(s.Timeout), Retention: time.Duration(s.Retention),
+		BreakerCooldown: time.Duration(s.BreakerCooldown), DisableAfter: time.Duration(s.DisableAfter),
+	})
+}
+
+func (a *App) inMemory() redisx.Dialer {
+	if a.Settings.APIKey == "" {
+		a.Settings.APIKey = access.GenerateKey()
+	}
+	if len(a.Settings.EncryptionKey) == 0 {
+		a.Settings.EncryptionKey = []string{subscriptions.GenerateEncryptionKey()}
+	}
+	dial, stop := redisx.InMemory()
+	a.Stores.onClose(stop)
+	return dial
+}
+
+// inBackground runs work until the node closes, which waits for it.
+func (a *App) inBackground(work func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	a.onClose(func() {
+		stop()
+		<-done
+	})
+}
+
+func (a *App) reseal(ctx context.Context) {
+	if err := a.Services.Subscriptions.Reseal(ctx); err != nil {
+		a.Services.Log.Error("secrets were not all encrypted with the first key; keep the others, and restart to try again", "error", err)
+		return
+	}
+	a.Services.Log.Info("every secret is encrypted with the first key")
+}
+
+func (a *App) serve(listener net.Listener, handler http.Handler) {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       20 * time.Second,
+		WriteTimeout:      90 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    32 << 10,
+		ErrorLog:          slog.NewLogLogger(a.Services.Log.Handler(), slog.LevelWarn),
+	}
+	server.RegisterOnShutdown(a.Services.History.EndWaits)
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			a.Services.Log.Error("the API has stopped", "error", err)
+		}
+	}()
+	a.onClose(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), drainPatience)
+		defer cancel()
+		_ = server.Shutdown(ctx) // whoever is still waiting gets no 202
+	})
+}

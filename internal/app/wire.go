@@ -1,0 +1,119 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/pombo/pombo/delivery"
+	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/internal/access"
+	"github.com/pombo/pombo/internal/api"
+	"github.com/pombo/pombo/internal/catalog"
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/outbound"
+	"github.com/pombo/pombo/internal/telemetry"
+	"github.com/pombo/pombo/internal/version"
+	"github.com/pombo/pombo/subscriptions"
+)
+
+// wire builds the services over the open stores.
+func (a *App) wire(ctx context.Context, log *slog.Logger) error {
+	s, stores := a.Settings, &a.Stores
+	guard := outbound.Guard{AllowHTTP: s.AllowHTTP, Allow: s.AllowNetwork, Deny: s.DenyNetwork}
+	sender, err := a.newSender(guard)
+	if err != nil {
+		return err
+	}
+	tracer, err := a.newTracer(ctx)
+	if err != nil {
+		return err
+	}
+	metrics := telemetry.NewMetrics()
+	metrics.Registry.MustRegister(gauges{stores})
+
+	registry := subscriptions.NewRegistry(stores.Store, subscriptions.Config{
+		Keyring: stores.Keyring, Guard: guard, MostPerTenant: s.MaxSubscriptions, SignatureHeader: s.SignatureHeader,
+		Defaults: subscriptions.Defaults{Timeout: s.Timeout, RetrySchedule: append([]input.Duration{}, s.RetrySchedule...)},
+	})
+	tiers := history.Config{Retention: time.Duration(s.Retention), ArchiveAfter: time.Duration(s.ArchiveAfter)}
+	if stores.Archive != nil {
+		tiers.Archive = stores.Archive
+	}
+	past, eventTypes := history.New(stores.Store, registry, tiers, log), catalog.New(stores.Redis)
+	deliveries := delivery.New(delivery.Parts{
+		Redis: stores.Redis, Store: stores.Store, Subscriptions: registry, History: past, Catalog: eventTypes,
+		Sender: sender, Metrics: metrics, Tracer: tracer, Log: log,
+	}, delivery.Config{
+		Works: s.Role != "api", MaxEventBytes: int(s.MaxEventBytes), BreakerThreshold: s.BreakerThreshold, Retention: tiers.Retention,
+		SignatureHeader: s.SignatureHeader, UserAgent: cmp.Or(s.UserAgent, "pombo/"+version.String()),
+	})
+
+	a.Services = api.Services{
+		Access:  access.New(stores.Redis, access.Config{AdminKey: s.APIKey, TokenRate: s.TokenRate}),
+		Catalog: eventTypes, Delivery: deliveries, History: past, Subscriptions: registry, Store: stores.Store,
+		Metrics: metrics, Tracer: tracer, Log: log, PublicURL: cmp.Or(s.PublicURL, a.URL), MaxEventBytes: int(s.MaxEventBytes),
+	}
+	return nil
+}
+
+func (a *App) handler() http.Handler {
+	if a.Settings.Role == "worker" {
+		return api.NewWorkerRouter(a.Services)
+	}
+	return api.NewRouter(a.Services)
+}
+
+func (a *App) newSender(guard outbound.Guard) (*outbound.Sender, error) {
+	proxy, err := parseURL("--egress-proxy", a.Settings.EgressProxy, "http", "https", "socks5")
+	if err != nil {
+		return nil, err
+	}
+	roots, err := rootsWith(a.Settings.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("--ca-file: %w", err)
+	}
+	sender := outbound.NewSender(outbound.Config{Guard: guard, Proxy: proxy, Roots: roots})
+	a.onClose(sender.Close)
+	return sender, nil
+}
+
+func rootsWith(file string) (*x509.CertPool, error) {
+	if file == "" {
+		return nil, nil
+	}
+	saved, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err == nil && !roots.AppendCertsFromPEM(input.Text(saved)) {
+		err = fmt.Errorf("%s holds no PEM certificate, which starts with -----BEGIN CERTIFICATE-----", file)
+	}
+	return roots, err
+}
+
+func (a *App) newTracer(ctx context.Context) (*telemetry.Tracer, error) {
+	endpoint, err := parseURL("--otlp-endpoint", a.Settings.OTLPEndpoint, "http", "https")
+	if endpoint == nil {
+		return nil, err
+	}
+	if endpoint.Path == "" || endpoint.Path == "/" {
+		endpoint.Path = "/v1/traces"
+	}
+	tracer, err := telemetry.NewTracer(ctx, endpoint.String())
+	if err != nil {
+		return nil, fmt.Errorf("--otlp-endpoint: %w", err)
+	}
+	a.onClose(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		_ = tracer.Close(ctx) // a collector that is away must not hold up a restart
+	})
+	return tracer, nil
+}
