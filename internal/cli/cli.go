@@ -36,7 +36,7 @@ type commands struct {
 	Verify verifyCommand `cmd:"" group:"receiver" help:"Check a signature, and say why it fails."`
 
 	Completion  completionCommand `cmd:"" group:"other" help:"Print a script that completes commands in a shell."`
-	Complete    completeCommand   `cmd:"" hidden:""`
+	Complete    completeCommand   `cmd:"" group:"other" hidden:""`
 	Version     versionCommand    `cmd:"" group:"other" help:"Print the version."`
 	VersionFlag kong.VersionFlag  `name:"version" hidden:""`
 }

@@ -16,7 +16,7 @@ const defaultURL = "http://127.0.0.1:8080"
 
 // connection is the flags with which a command reaches the API.
 type connection struct {
-	URL     string      `group:"connect" env:"POMBO_URL" help:"The service's URL. By default, that of the service in the data directory."`
+	URL     string      `group:"connect" env:"POMBO_URL" placeholder:"URL" help:"The service's URL. By default, that of the service in the data directory."`
 	APIKey  string      `group:"connect" env:"POMBO_API_KEY" placeholder:"KEY" help:"An API key or a tenant's token. By default, the key in the data directory."`
 	DataDir datadir.Dir `group:"connect" env:"POMBO_DATA_DIR" default:"${data_dir}" help:"Where to find the local service and its key."`
 }

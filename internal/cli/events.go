@@ -23,7 +23,7 @@ func (eventsCommand) Help() string {
 }
 
 type listEvents struct {
-	Type string `help:"Only events of this type."`
+	Type string `placeholder:"TYPE" help:"Only events of this type."`
 	period
 	listing
 }

@@ -13,9 +13,9 @@ import (
 type listenCommand struct {
 	tenantFlags
 	ForwardTo    string `required:"" placeholder:"URL" help:"Where to post each event, such as localhost:3000/webhooks."`
-	Secret       string `env:"POMBO_SECRET" help:"The secret to sign with. By default the subscription's, or a new one that is printed."`
+	Secret       string `env:"POMBO_SECRET" placeholder:"SECRET" help:"The secret to sign with. By default the subscription's, or a new one that is printed."`
 	Subscription string `short:"s" placeholder:"ID" help:"Act as this subscription: forward only what it wants, with its secret and its kind of body."`
-	Type         string `help:"Only events of this type."`
+	Type         string `placeholder:"TYPE" help:"Only events of this type."`
 	branding
 	format
 }

@@ -17,7 +17,7 @@ import (
 type publishCommand struct {
 	File string `arg:"" help:"A JSON array, or JSON values in a row (JSON Lines, or pretty-printed). - is standard input."`
 	tenantFlags
-	Type     string `help:"Take each value as the data of an event of this type."`
+	Type     string `placeholder:"TYPE" help:"Take each value as the data of an event of this type."`
 	Skip     uint   `placeholder:"N" help:"Leave out the first N events, to go on after a failure."`
 	IDPrefix string `placeholder:"TEXT" help:"Give the Nth event the id TEXT_N unless it has one, so that the file is safe to publish again. Random by default."`
 	format
