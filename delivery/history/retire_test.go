@@ -74,7 +74,7 @@ func newScene(t *testing.T) *scene {
 		check(t, errors.Join(s.archive.Close(), s.redis.Close()))
 	})
 
-	limits := store.Limits{ID: "orders", MaxInFlight: 1, LeaseMillis: 60_000}
+	limits := store.Limits{ID: "orders", MaxInFlight: 1, Timeout: 60_000}
 	check(t, s.store.SaveLane(ctx, store.LaneChange{Lane: store.Lane{Tenant: "acme"}, Document: []byte("{}"), Limits: limits, Status: store.Active}))
 	s.event = s.publish("order-1", 1)
 	s.attempt(store.Failed)

@@ -57,6 +57,9 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if err := a.openStores(ctx, log); err != nil {
 		return err
 	}
+	if err := a.Stores.Store.Whole(); err != nil {
+		return err
+	}
 	if err := a.wire(ctx, log); err != nil {
 		return err
 	}

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/redis/go-redis/v9"
@@ -30,6 +33,7 @@ type Stores struct {
 	Archive *archive.Archive // nil if there is none
 	Keyring subscriptions.Keyring
 
+	reading bool // see ReadStores
 	closers
 }
 
@@ -48,7 +52,19 @@ func (c *closers) Close() {
 
 // OpenStores opens the stores for a command that works beside a service, or with none running.
 func OpenStores(ctx context.Context, settings StoreSettings, log *slog.Logger) (*Stores, error) {
-	s := &Stores{}
+	return (&Stores{}).openBeside(ctx, settings, log)
+}
+
+// ReadStores is OpenStores for a command that only reads. It creates no store,
+// archive or key, and takes any Redis. With no key, the Keyring is empty.
+func ReadStores(ctx context.Context, settings StoreSettings, log *slog.Logger) (*Stores, error) {
+	if _, err := os.Stat(settings.DataDir.Redis()); settings.Redis == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not pombo's data directory; give the service's --data-dir or --redis", settings.DataDir)
+	}
+	return (&Stores{reading: true}).openBeside(ctx, settings, log)
+}
+
+func (s *Stores) openBeside(ctx context.Context, settings StoreSettings, log *slog.Logger) (*Stores, error) {
 	dial, err := s.reach(ctx, &settings, log)
 	if errors.Is(err, datadir.ErrInUse) {
 		dial, err = s.reachRunning(&settings)
@@ -85,7 +101,7 @@ func (s *Stores) reach(ctx context.Context, settings *StoreSettings, log *slog.L
 		return nil, err
 	}
 	s.onClose(private.Stop)
-	return private.Dial, settings.useDataDir()
+	return private.Dial, s.useDataDir(settings)
 }
 
 func (s *Stores) reachRunning(settings *StoreSettings) (redisx.Dialer, error) {
@@ -94,16 +110,21 @@ func (s *Stores) reachRunning(settings *StoreSettings) (redisx.Dialer, error) {
 		return nil, err
 	}
 	s.onClose(release)
-	return dial, settings.useDataDir()
+	return dial, s.useDataDir(settings)
 }
 
-func (s *StoreSettings) useDataDir() error {
-	s.Archive = cmp.Or(s.Archive, s.DataDir.Archive())
-	if len(s.EncryptionKey) > 0 {
+func (s *Stores) useDataDir(settings *StoreSettings) error {
+	settings.Archive = cmp.Or(settings.Archive, settings.DataDir.Archive())
+	if len(settings.EncryptionKey) > 0 {
 		return nil
 	}
-	key, err := keptKey(s.DataDir, func(keys *datadir.Keys) *string { return &keys.Encryption }, subscriptions.GenerateEncryptionKey)
-	s.EncryptionKey = []string{key}
+	if s.reading {
+		keys, err := settings.DataDir.Keys()
+		settings.EncryptionKey = strings.Fields(keys.Encryption)
+		return err
+	}
+	key, err := keptKey(settings.DataDir, func(keys *datadir.Keys) *string { return &keys.Encryption }, subscriptions.GenerateEncryptionKey)
+	settings.EncryptionKey = []string{key}
 	return err
 }
 
@@ -125,7 +146,7 @@ func machineMemory() int64 {
 }
 
 func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSettings, config store.Config) (err error) {
-	if s.Keyring, err = subscriptions.ParseKeyring(settings.EncryptionKey); err != nil {
+	if s.Keyring, err = subscriptions.ParseKeyring(settings.EncryptionKey); err != nil && (!s.reading || len(settings.EncryptionKey) > 0) {
 		return fmt.Errorf("--encryption-key: %w", err)
 	}
 	config.Partitions = settings.Partitions
@@ -143,10 +164,13 @@ func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSet
 	if err := redisx.Await(ctx, s.Redis); err != nil {
 		return fmt.Errorf("cannot reach Redis: %w", err)
 	}
-	if settings.Redis != "" {
-		if err := redisx.CheckDurability(ctx, s.Redis, settings.Durability); err != nil {
-			return err
-		}
+	if s.reading {
+		err = store.CheckExists(ctx, s.Redis)
+	} else if settings.Redis != "" {
+		err = redisx.CheckDurability(ctx, s.Redis, settings.Durability)
+	}
+	if err != nil {
+		return err
 	}
 	if s.Store, err = store.Open(ctx, s.Redis, config); err != nil {
 		return err
@@ -157,8 +181,8 @@ func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSet
 
 // A node with another archive, or none, would answer with half of history.
 func (s *Stores) openArchive(ctx context.Context, location string) (err error) {
-	if location == "" || location == noArchive {
-		pinned, err := s.Store.Pinned(ctx, "archive")
+	pinned, err := s.Store.Pinned(ctx, "archive")
+	if err != nil || location == "" || location == noArchive || s.reading && pinned == "" {
 		if pinned != "" {
 			return errors.New("this store keeps its older history in an archive; give that one as --archive")
 		}
@@ -168,7 +192,7 @@ func (s *Stores) openArchive(ctx context.Context, location string) (err error) {
 		return err
 	}
 	s.onClose(func() { _ = s.Archive.Close() })
-	pinned, err := s.Store.Pin(ctx, "archive", s.Archive.ID())
+	pinned, err = s.Store.Pin(ctx, "archive", s.Archive.ID())
 	if err == nil && pinned != s.Archive.ID() {
 		err = errors.New("--archive: this store keeps its older history in another archive; give that one, or restore it from a backup")
 	}

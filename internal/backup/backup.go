@@ -50,7 +50,7 @@ func pendingIn(record *store.Record) (pending int64) {
 	return pending
 }
 
-// Progress hears how many events are done, and about how many there are.
+// Progress hears how many events are done, and about how many there are, if that is known.
 type Progress func(done, total int64)
 
 type header struct {

@@ -83,7 +83,7 @@ func usedTiers(t *testing.T) Tiers {
 	must(catalog.New(tiers.Redis).Put(ctx, "order.created", catalog.Definition{Description: "An order", Example: []byte(`{"n":9007199254740993}`)}))
 	for _, name := range tenants {
 		must(tiers.access().CreateToken(ctx, name, time.Hour))
-		lane, limits := store.Lane{Tenant: name}, store.Limits{ID: "orders", MaxInFlight: 4, LeaseMillis: 60_000, Ordered: true}
+		lane, limits := store.Lane{Tenant: name}, store.Limits{ID: "orders", MaxInFlight: 4, Timeout: 60_000, Ordered: true}
 		check(t, s.SaveLane(ctx, store.LaneChange{Lane: lane, Document: []byte(`{"url":"é\/"}`), Limits: limits, Status: store.Active}))
 		lane.Number = 1
 		publish := func(e *store.Event, outcome store.Outcome) *store.Event {
@@ -159,7 +159,7 @@ func sameContents(t *testing.T, got Tiers, want []string) {
 func TestImportIntoAnyShapeOfStore(t *testing.T) {
 	source := usedTiers(t)
 	file, want := exportOf(t, source), contents(t, source)
-	if got := must(Verify(bytes.NewReader(file))); got != (Summary{Tenants: 3, Subscriptions: 3, Events: 21, Pending: 12}) {
+	if got := must(Verify(t.Context(), bytes.NewReader(file), quietly)); got != (Summary{Tenants: 3, Subscriptions: 3, Events: 21, Pending: 12}) {
 		t.Fatalf("the export holds %+v", got)
 	}
 	for name, target := range map[string]Tiers{"no archive": emptyTiers(t, 1, false), "five partitions": emptyTiers(t, 5, true), "cluster": emptyCluster(t)} {
@@ -235,7 +235,7 @@ func TestEveryDamageIsNamed(t *testing.T) {
 	file := exportOf(t, usedTiers(t))
 	expect := func(what string, damaged []byte, want error) {
 		t.Helper()
-		if _, err := Verify(bytes.NewReader(damaged)); !errors.Is(err, want) {
+		if _, err := Verify(t.Context(), bytes.NewReader(damaged), quietly); !errors.Is(err, want) {
 			t.Fatalf("%s: got %v, want %v", what, err, want)
 		}
 	}
@@ -254,7 +254,7 @@ func TestEveryDamageIsNamed(t *testing.T) {
 	w := newFrameWriter(&later)
 	w.writeJSON(headerFrame, header{Version: version + 1})
 	check(t, w.flush())
-	if _, err := Verify(&later); err == nil || !strings.Contains(err.Error(), fmt.Sprint("has version ", version+1)) {
+	if _, err := Verify(t.Context(), &later, quietly); err == nil || !strings.Contains(err.Error(), fmt.Sprint("has version ", version+1)) {
 		t.Fatalf("got %v, want the version named", err)
 	}
 }

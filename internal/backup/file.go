@@ -109,6 +109,12 @@ func newFrameReader(in io.Reader) (*frameReader, error) {
 	return nil, fmt.Errorf("%w; if it was compressed or encrypted, undo that first", ErrNotAnExport)
 }
 
+// IsExport reports whether a file starts as an export does, or is empty.
+func IsExport(file io.Reader) bool {
+	_, err := newFrameReader(file)
+	return err == nil || errors.Is(err, ErrTruncated)
+}
+
 func truncatedAt(offset int64) error {
 	return fmt.Errorf("%w: it stops at byte %d, before its end; copy or export it again", ErrTruncated, offset)
 }

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +25,8 @@ var (
 	ErrTooLarge    = errors.New("the export does not fit in Redis; give it more memory (--max-memory for a private one), then run the import again")
 )
 
-// Verify reads a whole export and returns what it holds.
-func Verify(in io.Reader) (Summary, error) {
+// Verify reads a whole export and returns what it holds. Its progress is in bytes.
+func Verify(ctx context.Context, in io.Reader, progress Progress) (Summary, error) {
 	r, err := newFrameReader(in)
 	if err != nil {
 		return Summary{}, err
@@ -35,9 +36,10 @@ func Verify(in io.Reader) (Summary, error) {
 	}
 	for {
 		k, payload, err := r.next()
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return Summary{}, err
 		}
+		progress(r.offset, 0)
 		if k == summaryFrame {
 			var summary Summary
 			err := errors.Join(r.parse(payload, &summary), r.end())
@@ -76,7 +78,7 @@ func Import(ctx context.Context, into Tiers, keys subscriptions.Keyring, in io.R
 	}
 	if i := slices.IndexFunc(h.Keys, func(fingerprint string) bool { return !keys.Has(fingerprint) }); i >= 0 {
 		return Summary{}, fmt.Errorf("the export's secrets need an encryption key that was not given (fingerprint %s); "+
-			"pass the exported service's as --encryption-key (a generated one is in keys.env in its data directory)", h.Keys[i])
+			"give the exported service's --encryption-key, or copy keys.env from its data directory to this one", h.Keys[i])
 	}
 	if err := into.checkEmpty(ctx, h.ID); err != nil {
 		return Summary{}, err

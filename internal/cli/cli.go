@@ -21,6 +21,9 @@ import (
 // variable; elsewhere a flag needs an env tag of its own.
 type commands struct {
 	Serve  serveCommand  `cmd:"" group:"service" variables:"" help:"Run the service."`
+	Export exportCommand `cmd:"" group:"service" variables:"" help:"Back up everything to one file."`
+	Import importCommand `cmd:"" group:"service" variables:"" help:"Restore an export into an empty store."`
+	Doctor doctorCommand `cmd:"" group:"service" variables:"" help:"Check the set-up and the store, and say what to do."`
 	Keygen keygenCommand `cmd:"" group:"service" help:"Make an API key and an encryption key."`
 
 	Publish       publishCommand       `cmd:"" group:"api" help:"Publish the events in a file."`

@@ -35,7 +35,7 @@ func busyStore(t *testing.T, client *redis.Client) (s *store.Store, firstEvent s
 		return tenant.Version
 	}
 	for _, status := range []store.LaneStatus{store.Active, store.Paused} {
-		limits := store.Limits{ID: string(status), MaxInFlight: 4, LeaseMillis: 60_000, Ordered: true}
+		limits := store.Limits{ID: string(status), MaxInFlight: 4, Timeout: 60_000, Ordered: true}
 		check(t, s.SaveLane(ctx, store.LaneChange{Lane: store.Lane{Tenant: "acme"}, Version: version(), Document: []byte("{}"), Limits: limits, Status: status}))
 	}
 

@@ -3,9 +3,21 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
+
+	"github.com/redis/go-redis/v9"
 )
 
 var exportTenantScript = compose("export_tenant")
+
+// CheckExists returns an error unless a Redis holds a store, which Open would create.
+func CheckExists(ctx context.Context, client redis.UniversalClient) error {
+	found, err := client.Exists(ctx, metaKey).Result()
+	if err == nil && found == 0 {
+		return errors.New("this Redis holds none of pombo's data; give the service's --redis or --data-dir")
+	}
+	return unavailable(err)
+}
 
 // TenantCopy is all of a tenant but its events. Its documents are the scripts'
 // own, so it is of this package's Format.

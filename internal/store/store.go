@@ -117,14 +117,14 @@ func (s *Store) Pinned(ctx context.Context, name string) (string, error) {
 	return values[0], nil
 }
 
-// Probe returns an error unless every partition takes a write.
+// Probe returns an error unless every partition takes a write, and no import is under way.
 func (s *Store) Probe(ctx context.Context) error {
 	for _, p := range s.partitions {
 		if _, err := p.write(ctx, fenceScript, newArguments()); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.Whole()
 }
 
 // Close stops accepting. It leaves the Redis client open.

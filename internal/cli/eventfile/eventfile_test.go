@@ -138,7 +138,9 @@ func TestAFailedReadIsNotTheEnd(t *testing.T) {
 
 type endless byte
 
-func (e endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil }
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil
+}
 
 func TestAValueThatNeverEndsIsRefused(t *testing.T) {
 	_, err := read(io.MultiReader(strings.NewReader("1\n\""), endless('x')), "a")

@@ -17,16 +17,16 @@ if call('HEXISTS', tenantsKey, name) == 0 then
 end
 
 local function importLane(laneCopy)
-  local was = cjson.decode(laneCopy.state)
-  local lane = adopt(name .. '/' .. laneCopy.number, { flying = 0, pending = 0 })
-  for field in string.gmatch('id max lease rate ordered window hold failing failures breaker gate reset', '%a+') do
-    lane[field] = was[field]
+  local lane = adopt(name .. '/' .. laneCopy.number, cjson.decode(laneCopy.state))
+  -- These describe its work, which comes back with the events.
+  lane.flying, lane.pending = 0, 0
+  for field in string.gmatch('backlog retries holders lined marks wake alarm', '%a+') do
+    lane[field] = nil
   end
   if lane.breaker then
     lane.breaker.probe = nil
   end
-  setStatus(lane, was.status, was.reason)
-  lane.unreported = was.unreported
+  setStatus(lane, lane.status, lane.reason)
   if lane.unreported then
     call('ZADD', root .. 'reports', int(now), lane.run.name)
   end
