@@ -20,6 +20,7 @@ import (
 // commands is the root. Every flag of a command that is tagged `variables:""` is also a POMBO_
 // variable; elsewhere a flag needs an env tag of its own.
 type commands struct {
+	Demo   demoCommand   `cmd:"" group:"service" help:"See it work, in a few seconds and with nothing to set up."`
 	Serve  serveCommand  `cmd:"" group:"service" variables:"" help:"Run the service."`
 	Export exportCommand `cmd:"" group:"service" variables:"" help:"Back up everything to one file."`
 	Import importCommand `cmd:"" group:"service" variables:"" help:"Restore an export into an empty store."`
