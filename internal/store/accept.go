@@ -32,6 +32,7 @@ var (
 type Publication struct {
 	Tenant  string
 	Version Position // of the subscriptions that chose the events' lanes
+	Read    Position // the store's clock at some time before their ids were sought in the archive
 	Events  []*Event
 
 	deadline time.Time
@@ -102,7 +103,7 @@ func (p *Partition) acceptAll(ctx context.Context, waiting []*Publication) {
 }
 
 func (pub *Publication) appendTo(args *arguments) {
-	args.add(pub.Tenant, int64(pub.Version), len(pub.Events))
+	args.add(pub.Tenant, int64(pub.Version), int64(pub.Read), len(pub.Events))
 	for _, e := range pub.Events {
 		args.add(e.header(), e.packed, e.CallerID, e.Type, e.Size, e.keyDigest(), e.turn(), len(e.Lanes))
 		for _, lane := range e.Lanes {

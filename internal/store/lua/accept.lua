@@ -12,21 +12,21 @@ local function readEvent()
   return event
 end
 
-local function isTaken(name, tenant, id)
+local function isTaken(name, tenant, id, readAt)
   local position = call('HGET', root .. name .. '/ids', id)
   if position then
     return position > (tenant.erased or '')
   end
   -- It may have left for the archive since the caller looked there.
   local moved = tenant.named and call('ZSCORE', root .. 'moved', name .. '/' .. id)
-  return moved and tonumber(moved) * 1000 > tonumber(tenant.erased or 0)
+  return moved and tonumber(moved) >= math.floor(readAt / 1000)
 end
 
-local function refusal(name, version, events)
+local function refusal(name, version, readAt, events)
   local tenant = tenantOf(name)
   local waits = false
   for _, event in ipairs(events) do
-    if event.id ~= '' and isTaken(name, tenant, event.id) then
+    if event.id ~= '' and isTaken(name, tenant, event.id, readAt) then
       return 'taken'
     end
     waits = waits or #event.lanes > 0
@@ -72,11 +72,11 @@ end
 
 local answers, fed = {}, {}
 while more() do
-  local name, version, events = text(), text(), {}
+  local name, version, readAt, events = text(), text(), number(), {}
   for i = 1, number() do
     events[i] = readEvent()
   end
-  local answer = refusal(name, version, events)
+  local answer = refusal(name, version, readAt, events)
   if not answer then
     if name == '_pombo' then
       evenIfFull()
