@@ -38,7 +38,7 @@ paths:
       parameters:
         - name: Idempotency-Key
           in: header
-          description: The event's id, if the body has none.
+          description: The event's id. If the body has one too, they must be the same.
           schema: { $ref: "#/components/schemas/Id" }
       requestBody:
         required: true
@@ -508,6 +508,7 @@ paths:
       operationId: getTenant
       tags: [Tenants]
       summary: Get a tenant's counts and health
+      description: Needs an admin or viewer key.
       responses:
         "200": { $ref: "#/components/responses/Tenant" }
         default: { $ref: "#/components/responses/Problem" }
@@ -546,6 +547,7 @@ paths:
       operationId: listTokens
       tags: [Access]
       summary: List a tenant's tokens
+      description: Needs an admin key.
       parameters:
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/limit"
@@ -594,6 +596,7 @@ paths:
       operationId: listKeys
       tags: [Access]
       summary: List API keys
+      description: Needs an admin key.
       parameters:
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/limit"
@@ -897,7 +900,7 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Replay" }
-          example: { id: rpl_01jgk3v8q2, subscription_id: billing, status: running, scanned: 4000, queued: 312 }
+          example: { id: rpl_01MDY3V8Q2K7T5W9ZB4XN6HCRE, subscription_id: billing, status: running, scanned: 4000, queued: 312 }
     Tenant:
       description: The tenant.
       content:
@@ -967,7 +970,7 @@ components:
         data: { description: "Any JSON value, of 1 MiB and 128 levels at most. Receivers get these very bytes." }
         id: { $ref: "#/components/schemas/Id", description: Makes the call safe to repeat. Generated when left out. }
         timestamp: { type: string, format: date-time, description: "When it happened. By default, when it is accepted." }
-        ordering_key: { type: string, description: "An ordered subscription gets the events of one key one at a time, in order." }
+        ordering_key: { type: string, description: "An ordered subscription gets the events of one key one at a time, in order. 256 bytes at most." }
         deliver_at: { type: string, format: date-time, description: "Holds the event back until then, 30 days ahead at most." }
     Batch:
       type: object
@@ -1195,7 +1198,7 @@ components:
           properties:
             token: { type: string }
             portal_url: { type: string, description: "Opens the tenant's portal, signed in." }
-    Role: { type: string, enum: [admin, publisher, viewer], description: "A publisher only publishes. A viewer reads, but not secrets." }
+    Role: { type: string, enum: [admin, publisher, viewer], description: "A publisher only publishes. A viewer reads, but not secrets, keys or tokens." }
     NewKey:
       type: object
       required: [name, role]
