@@ -22,12 +22,17 @@ type connection struct {
 }
 
 // ProvideClient lets the Run method of a command that has these flags take a *client.Client.
-func (c connection) ProvideClient() (*client.Client, error) {
+func (c connection) ProvideClient() (*client.Client, error) { return c.connect(briefly) }
+
+// briefly does not keep a person waiting on a service that is down.
+var briefly = client.WithRetries(2)
+
+func (c connection) connect(options ...client.Option) (*client.Client, error) {
 	url, key, err := c.locate()
 	if err != nil {
 		return nil, err
 	}
-	return client.New(url, key)
+	return client.New(url, key, options...)
 }
 
 // locate fills in what was not given from the data directory. Its key goes only to its own service.
@@ -56,11 +61,13 @@ type tenantFlags struct {
 }
 
 // ProvideTenant lets the Run method of a command that has these flags take a client.Tenant.
-func (f tenantFlags) ProvideTenant() (client.Tenant, error) {
+func (f tenantFlags) ProvideTenant() (client.Tenant, error) { return f.tenant(briefly) }
+
+func (f tenantFlags) tenant(options ...client.Option) (client.Tenant, error) {
 	if err := input.Tenant.Check("--tenant", f.Tenant); err != nil {
 		return client.Tenant{}, err
 	}
-	c, err := f.ProvideClient()
+	c, err := f.connect(options...)
 	if err != nil {
 		return client.Tenant{}, err
 	}

@@ -156,7 +156,9 @@ func printArray[T any](term terminal, items iter.Seq2[T, error]) error {
 	return err
 }
 
-func count(n int, singular string) string { return english.Plural(n, singular, "") }
+func count(n int, singular string) string {
+	return fmt.Sprintf("%d %s", n, english.PluralWord(n, singular, ""))
+}
 
 // when spells a time as --since takes it, and is empty for none.
 func when(t time.Time) string {

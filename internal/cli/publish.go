@@ -9,7 +9,6 @@ import (
 	"os"
 	"sync/atomic"
 
-	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/cli/eventfile"
 	"github.com/pombo/pombo/internal/input"
 )
@@ -44,7 +43,11 @@ func (c publishCommand) Validate() error {
 	return nil
 }
 
-func (c publishCommand) Run(ctx context.Context, term terminal, tenant client.Tenant) error {
+func (c publishCommand) Run(ctx context.Context, term terminal) error {
+	tenant, err := c.tenant() // with the client's own patience, which rides out a restart
+	if err != nil {
+		return err
+	}
 	file, err := term.open(c.File)
 	if err != nil {
 		return err

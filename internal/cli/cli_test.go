@@ -1,0 +1,108 @@
+package cli_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/joho/godotenv"
+
+	"github.com/pombo/pombo/internal/datadir"
+	"github.com/pombo/pombo/internal/testkit"
+	"github.com/pombo/pombo/internal/testservers"
+	"github.com/pombo/pombo/internal/version"
+)
+
+func TestHelpAndUsageErrors(t *testing.T) {
+	sh := plainShell(t)
+	holds(t, sh.ok(), "Usage: pombo <command>", "publish", "verify")
+	holds(t, sh.ok("help", "publish"), "Examples:", "--tenant")
+	holds(t, sh.ok("version")+sh.ok("--version"), "pombo "+version.String()+" pombo "+version.String())
+	holds(t, sh.fails("pubish"), `did you mean "publish"`)
+	holds(t, sh.fails("deliveries", "get", "x"), "--tenant", "see pombo deliveries get --help")
+	holds(t, sh.fails("events", "-t", "acme", "--since", "2027-01-02"), "--since", "with its zone")
+	if status := sh.start("events").wait(); status != 2 {
+		t.Errorf("a usage error exits %d", status)
+	}
+}
+
+func TestEveryFlagOfServeIsAVariable(t *testing.T) {
+	sh := plainShell(t)
+	help := sh.ok("serve", "--help")
+	for flag := range strings.FieldsSeq(strings.Replace(sh.ok("complete", "--", "serve", "--"), "--help", "", 1)) {
+		holds(t, help, "$POMBO"+strings.ToUpper(strings.ReplaceAll(flag[1:], "-", "_"))+")")
+	}
+	t.Setenv("POMBO_MAX_SUBSCRIPTIONS", "0")
+	holds(t, sh.fails("serve", "--in-memory", "--listen", "127.0.0.1:0"), "--max-subscriptions: must be")
+	if help := sh.ok("events", "list", "--help"); strings.Contains(help, "POMBO_JSON") {
+		t.Errorf("--json is a variable:\n%s", help)
+	}
+}
+
+func TestKeygenMakesKeysThatServeTakes(t *testing.T) {
+	t.Parallel()
+	keys := testkit.Must(godotenv.Unmarshal(plainShell(t).ok("keygen")))(t)
+	service := testkit.Start(t, "--in-memory", "--api-key", keys["POMBO_API_KEY"], "--encryption-key", keys["POMBO_ENCRYPTION_KEY"])
+	shellAt(t, service.URL, keys["POMBO_API_KEY"]).ok("keys")
+	if strings.Contains(plainShell(t).ok("keygen"), keys["POMBO_API_KEY"]) {
+		t.Error("the key came up twice")
+	}
+}
+
+func TestTheLocalKeyGoesOnlyToTheLocalService(t *testing.T) {
+	t.Parallel()
+	dir, service, elsewhere := datadir.Dir(t.TempDir()), testkit.Start(t, "--in-memory"), testkit.NewReceiver(t)
+	sh := plainShell(t).with("--data-dir", string(dir))
+	holds(t, sh.fails("keys"), "no pombo is running in "+string(dir))
+
+	testkit.Must(dir.Announce(service.URL))(t)
+	holds(t, sh.fails("keys"), "give it as --api-key")
+	sh.ok("keys", "--api-key", " "+testkit.AdminKey+"\n")
+
+	if err := dir.SaveKeys(datadir.Keys{API: testkit.AdminKey}); err != nil {
+		t.Fatal(err)
+	}
+	sh.ok("keys")
+	sh.ok("keys", "--url", service.URL+"/")
+	holds(t, sh.fails("keys", "--url", elsewhere.URL), "--url needs --api-key")
+	if requests := elsewhere.Requests(); len(requests) > 0 {
+		t.Errorf("another server got %v", requests[0].Header)
+	}
+}
+
+func TestBashCompletes(t *testing.T) {
+	t.Parallel()
+	bash, binary := testservers.Require(t, "bash"), testkit.Binary(t)
+	const ask = `COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _pombo "$0"; echo "${COMPREPLY[@]}"`
+	for typed, want := range map[string]string{
+		"subs":                      "subscriptions",
+		"comple":                    "completion",
+		"completion ":               "bash zsh fish",
+		"subscriptions -t list re":  "resume",
+		"deliveries --st":           "--status",
+		"deliveries --status = f":   "failed",
+		"keys create name --role p": "publisher",
+		"publish --tenant acme ":    "",
+	} {
+		args := append([]string{"-c", plainShell(t).ok("completion", "bash") + ask, binary}, strings.Split(typed, " ")...)
+		if got, err := exec.Command(bash, args...).CombinedOutput(); err != nil || strings.TrimSpace(string(got)) != want {
+			t.Errorf("%q: got %q, %v, want %q", typed, got, err, want)
+		}
+	}
+}
+
+func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
+	sh := plainShell(t)
+	manual := testkit.Must(os.ReadFile(filepath.Join(testkit.Root(t), "docs", "cli.md")))(t)
+	for _, example := range regexp.MustCompile(`(?m)^(?:\$ |.*\| )?pombo ([a-z]+(?: [a-z]+\b)?)(.*)$`).FindAllStringSubmatch(string(manual), -1) {
+		known := sh.ok(append(append([]string{"complete", "--"}, strings.Fields(example[1])...), "--")...)
+		for _, flag := range regexp.MustCompile(` (--[a-z-]+)`).FindAllStringSubmatch(example[2], -1) {
+			if !strings.Contains(known, flag[1]+"\n") {
+				t.Errorf("pombo %s has no %s", example[1], flag[1])
+			}
+		}
+	}
+}
