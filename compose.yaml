@@ -41,6 +41,8 @@ services:
       --appendfsync always
       --maxmemory ${REDIS_MAX_MEMORY:-1gb}
       --maxmemory-policy noeviction
+      --hash-max-listpack-entries 32
+      --zset-max-listpack-entries 32
     volumes:
       - redis-data:/data
     healthcheck:

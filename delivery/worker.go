@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	turnSize = 500
+	turnSize   = 500
+	senderLife = 2 * time.Second
 	// Attempts that span the end of such a period send their lanes back through
 	// the queue, so that busy lanes spread over the nodes.
 	handOverPeriod = 2 * time.Second
@@ -25,6 +26,7 @@ type worker struct {
 	*Service
 	partition *store.Partition
 	inbox     *batch.Queue[message]
+	idle      chan *store.Claim
 	flying    int
 
 	leaving context.Context // ends when the worker is to claim no more
@@ -39,7 +41,8 @@ type message struct {
 }
 
 func newWorker(ctx context.Context, s *Service, p *store.Partition) *worker {
-	w := &worker{Service: s, partition: p, leaving: ctx, inbox: batch.NewQueue(1<<13, turnSize, func(message) int { return 1 })}
+	w := &worker{Service: s, partition: p, leaving: ctx, idle: make(chan *store.Claim)}
+	w.inbox = batch.NewQueue(1<<13, turnSize, func(message) int { return 1 })
 	w.alive, w.exit = context.WithCancel(context.WithoutCancel(ctx))
 	return w
 }
@@ -119,6 +122,26 @@ func (w *worker) fillAndStart(ctx context.Context, claims []*store.Claim) {
 	}
 }
 
+// start prefers a sender that is idle, whose stack has grown already.
 func (w *worker) start(ctx context.Context, claim *store.Claim) {
-	go func() { w.report(w.attempt(ctx, claim)) }()
+	select {
+	case w.idle <- claim:
+	default:
+		go w.send(ctx, claim)
+	}
+}
+
+func (w *worker) send(ctx context.Context, claim *store.Claim) {
+	retire := time.NewTimer(senderLife)
+	defer retire.Stop()
+	for {
+		w.report(w.attempt(ctx, claim))
+		select {
+		case claim = <-w.idle:
+		case <-retire.C:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }

@@ -30,6 +30,9 @@ var Payload = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 
 // Text returns a file as UTF-8, whichever byte order mark it was saved with.
 func Text(saved []byte) []byte {
+	if len(saved) > 0 && saved[0] < utf8.RuneSelf { // spares a copy
+		return saved
+	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // neither decoder fails
 	return text
 }

@@ -105,6 +105,8 @@ func (p *Private) arguments() []string {
 		"--port", "0", "--unixsocket", socketName, "--unixsocketperm", "600",
 		"--appendonly", "yes", "--appendfsync", "always", "--save", "",
 		"--maxmemory", strconv.FormatInt(p.maxMemory, 10), "--maxmemory-policy", "noeviction",
+		// Each write to a compact hash or set walks all of it, and ours only grow.
+		"--hash-max-ziplist-entries", "32", "--zset-max-ziplist-entries", "32",
 		// A rewrite forks and competes for the disk; event data is compressed already.
 		"--auto-aof-rewrite-min-size", strconv.FormatInt(min(p.maxMemory, 1<<30), 10), "--rdbcompression", "no",
 	}

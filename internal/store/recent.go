@@ -2,7 +2,10 @@ package store
 
 import "sync"
 
-const recentBytes = 16 << 20
+const (
+	recentBytes    = 16 << 20
+	recentOverhead = 512
+)
 
 // recentEvents keeps just-accepted events until their first attempts, which
 // saves reading them back. Events that another node sends age out.
@@ -33,7 +36,9 @@ func (r *recentEvents) add(events []*Event) {
 			r.newer, r.older, r.bytes = map[eventKey]*recentEvent{}, r.newer, 0
 		}
 		r.newer[eventKey{e.Tenant, e.Position}] = &recentEvent{e, len(e.Lanes)}
-		r.bytes += e.Size + deliveryWeight
+		if r.bytes += len(e.packed) + recentOverhead; len(e.Lanes) > 1 {
+			r.bytes += e.Size // its body stays from its first attempt until its last
+		}
 	}
 }
 

@@ -12,21 +12,21 @@ local alarmHorizon = 2 * 3600 * 1000
 local lanes, touched = {}, {}
 
 local function positionOf(ref)
-  return string.sub(ref, 18, 33)
+  return sub(ref, 18, 33)
 end
 local function turnOf(ref) -- in milliseconds
-  return string.sub(ref, 1, 13)
+  return sub(ref, 1, 13)
 end
 local function sizeOf(ref)
-  return tonumber(string.match(ref, '%d+', 35))
+  return tonumber(match(ref, '%d+', 35))
 end
 local function orderingKeyOf(ref)
-  return string.match(ref, ':(.*)', 35)
+  return match(ref, ':(.*)', 35)
 end
 
 -- Makes a lane of its stored state; lane.run holds what lasts for this script only.
 local function adopt(name, lane)
-  lane.run = { name = name, key = root .. name .. '/', tenant = string.match(name, '^[^/]+') }
+  lane.run = { name = name, key = root .. name .. '/', tenant = match(name, '^[^/]+'), wanted = false }
   lanes[name] = lane
   touched[#touched + 1] = lane
   return lane
@@ -53,7 +53,10 @@ local function expect(lane, queue, score)
   end
 end
 
+-- Only an accept fills the backlog without this. What comes any other way may
+-- have been tried, which lane.mixed says until the lane is empty.
 local function push(lane, queue, score, ref)
+  lane.mixed = lane.mixed or queue == 'backlog' or nil
   call('ZADD', lane.run.key .. queue, score, ref)
   expect(lane, queue, score)
 end
@@ -144,6 +147,9 @@ local function commitLanes(answer)
       later('HDEL', root .. run.tenant .. '/subscriptions', string.match(run.name, '%d+$'))
     else
       lane.run = nil
+      if lane.mixed and lane.pending == 0 then
+        lane.mixed = nil
+      end
       later('HSET', lanesKey, run.name, cjson.encode(lane))
     end
   end

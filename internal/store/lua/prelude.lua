@@ -4,12 +4,14 @@
 -- A missing key beside an existing one makes a Cluster turn the script away
 -- while the slot migrates, so that it cannot fail half-way.
 
-local call = redis.call
+-- Locals are found without a look-up.
+local call, format, match, sub = redis.call, string.format, string.match, string.sub
+local tonumber, ARGV = tonumber, ARGV
 local root = string.sub(KEYS[1], 1, -6)
 
 -- Lua's own conversion keeps only 14 digits.
 local function int(number)
-  return string.format('%d', number)
+  return format('%d', number)
 end
 
 -- Redis's time, kept from running backwards. Nodes' clocks are never stored.
@@ -23,7 +25,8 @@ local function text()
   return ARGV[argument]
 end
 local function number()
-  return tonumber(text())
+  argument = argument + 1
+  return tonumber(ARGV[argument])
 end
 local function more()
   return argument < #ARGV

@@ -3,14 +3,17 @@
 
 local claims = {}
 local defaultTimeout, leaseSlack = number(), number()
+local defaultDeadline = int(now + defaultTimeout + leaseSlack)
 
 -- What this node can still take on, in bytes. No lane gets more than a
 -- sixteenth of it, so greedy lanes share it evenly and some is always left.
 local room = number()
 local attemptWeight = 48 * 1024
 
-local function hasRoom(lane, ref)
-  lane.run.crowded = lane.flying > 0 and (lane.flying + 1) * (attemptWeight + sizeOf(ref)) > room / 16
+local function hasRoom(lane, weight)
+  if lane.flying > 0 and (lane.flying + 1) * weight > room / 16 then
+    lane.run.crowded = true
+  end
   return not lane.run.crowded
 end
 
@@ -30,19 +33,18 @@ local function takesKey(lane, ref)
 end
 
 -- The lease's deadline is also the token that the result must bring.
-local function claim(lane, ref)
-  local lease, deadline = leaseOf(lane, ref), int(now + (lane.timeout or defaultTimeout) + leaseSlack)
+local function claim(lane, ref, queue)
+  local lease, deadline = leaseOf(lane, ref), lane.timeout and int(now + lane.timeout + leaseSlack) or defaultDeadline
   later('ZADD', leasesKey, deadline, lease)
   lane.flying = lane.flying + 1
-  room = room - attemptWeight - sizeOf(ref)
   if lane.rate then
     lane.tokens = lane.tokens - 1
   end
   if lane.breaker then
     lane.breaker.probe = ref
   end
-  local tried = call('HEXISTS', lane.run.key .. 'journals', positionOf(ref)) == 1 and ' tried' or ' new'
-  claims[#claims + 1] = lease .. ' ' .. deadline .. ' ' .. lane.version .. tried
+  local tried = (queue == 'retries' or lane.mixed) and call('HEXISTS', lane.run.key .. 'journals', positionOf(ref)) == 1
+  claims[#claims + 1] = lease .. ' ' .. deadline .. ' ' .. lane.version .. (tried and ' tried' or ' new')
 end
 
 -- Claims up to count deliveries whose score in queue is at most ripe, and
@@ -50,18 +52,21 @@ end
 local function pull(lane, queue, ripe, count)
   local key = lane.run.key .. queue
   while count > 0 and lane[queue] and lane[queue] <= ripe and not lane.run.crowded do
-    local rows, taken, lined = call('ZRANGE', key, '0', int(count), 'WITHSCORES'), 0, 0
-    local most = count
+    -- A ref spells out its score in the backlog, which spares Redis from printing it.
+    local stride, taken, lined, most = queue == 'backlog' and 1 or 2, 0, 0, count
+    local rows = stride == 1 and call('ZRANGE', key, '0', int(count)) or call('ZRANGE', key, '0', int(count), 'WITHSCORES')
     lane[queue] = nil
-    for i = 1, #rows, 2 do
-      local ref, score = rows[i], tonumber(rows[i + 1])
-      if taken == most or score > ripe or not hasRoom(lane, ref) then
+    for i = 1, #rows, stride do
+      local ref = rows[i]
+      local score, weight = tonumber(stride == 1 and turnOf(ref) or rows[i + 1]), attemptWeight + sizeOf(ref)
+      if taken == most or score > ripe or not hasRoom(lane, weight) then
         lane[queue] = score
         break
       end
       taken = taken + 1
       if not lane.ordered or takesKey(lane, ref) then
-        claim(lane, ref)
+        claim(lane, ref, queue)
+        room = room - weight
         count = count - 1
       else
         lined = lined + 1

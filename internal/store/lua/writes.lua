@@ -22,15 +22,15 @@ local open = { HSET = {}, HDEL = {}, ZADD = {}, ZREM = {}, RPUSH = {} }
 local commands = {}
 local function later(name, key, first, second)
   local command = open[name][key]
-  if not command or #command > 1000 then -- unpack has a limit
-    command = { name, key }
-    open[name][key] = command
-    commands[#commands + 1] = command
-  end
-  local length = #command
-  command[length + 1] = first
-  if second then
-    command[length + 2] = second
+  local length = command and #command
+  if length and length < 1000 then -- unpack has a limit
+    command[length + 1] = first
+    if second then
+      command[length + 2] = second
+    end
+  else
+    command = { name, key, first, second }
+    open[name][key], commands[#commands + 1] = command, command
   end
 end
 
