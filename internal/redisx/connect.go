@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -30,18 +30,25 @@ const poolSize = 128
 // Dialer makes clients of one Redis.
 type Dialer func() redis.UniversalClient
 
-// Parse returns the Dialer for a URL. Its errors never repeat the URL, which
-// may hold passwords.
+// Parse returns the Dialer for a URL. Its errors never repeat any of the URL,
+// as the parsers' do: a password that is not percent-encoded spills into other parts.
 func Parse(rawURL string, mode Mode) (Dialer, error) {
-	dial, err := parse(strings.TrimSpace(rawURL), mode)
-	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
-		err = errors.New("it is not a URL; percent-encode any punctuation in the password")
-	}
-	if err != nil {
+	rawURL = strings.TrimSpace(rawURL)
+	dial, err := parse(rawURL, mode)
+	if errors.Is(err, errNoMaster) {
 		return nil, fmt.Errorf("--redis: %w (example: %s)", err, exampleURLs[mode])
+	}
+	if err != nil || spillsPassword.MatchString(rawURL) {
+		return nil, fmt.Errorf("--redis: is not a URL for --redis-mode %s, or has an unknown option; "+
+			"percent-encode any punctuation in the password (example: %s)", mode, exampleURLs[mode])
 	}
 	return dial, nil
 }
+
+var (
+	errNoMaster    = errors.New("a Sentinel URL needs master_name")
+	spillsPassword = regexp.MustCompile(`#|^\w+://[^/?]*/[^?]*@`)
+)
 
 var exampleURLs = map[Mode]string{
 	Standalone: "redis://:password@host:6379",
@@ -57,7 +64,7 @@ func parse(rawURL string, mode Mode) (Dialer, error) {
 			return nil, err
 		}
 		if options.MasterName == "" {
-			return nil, errors.New("a Sentinel URL needs master_name")
+			return nil, errNoMaster
 		}
 		options.ContextTimeoutEnabled, options.PoolSize = true, max(options.PoolSize, poolSize)
 		return func() redis.UniversalClient { return redis.NewFailoverClient(new(*options)) }, nil

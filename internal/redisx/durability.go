@@ -2,7 +2,6 @@ package redisx
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,23 +34,14 @@ var requirements = []requirement{
 // CheckDurability returns an error that names each setting to change if Redis,
 // or any master of a Cluster, could lose an accepted event.
 func CheckDurability(ctx context.Context, client redis.UniversalClient, level Durability) error {
-	cluster, ok := client.(*redis.ClusterClient)
-	if !ok {
-		return checkServer(ctx, client, level)
-	}
-	return cluster.ForEachMaster(ctx, func(ctx context.Context, server *redis.Client) error {
-		if err := checkServer(ctx, server, level); err != nil {
-			return fmt.Errorf("%s: %w", server.Options().Addr, err)
-		}
-		return nil
-	})
+	return eachMaster(ctx, client, func(server *redis.Client) error { return checkSettings(ctx, server, level) })
 }
 
-func checkServer(ctx context.Context, server redis.Cmdable, level Durability) error {
+func checkSettings(ctx context.Context, server redis.Cmdable, level Durability) error {
 	var faults []string
 	for _, r := range requirements {
 		settings, err := server.ConfigGet(ctx, r.setting).Result()
-		if _, refused := errors.AsType[redis.Error](err); err != nil && !refused {
+		if err != nil && !isRefusal(err) {
 			return err
 		}
 		value, shown := settings[r.setting]

@@ -118,6 +118,9 @@ func (p *Private) start(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	defer lock.Close()
+	if err := trimUnwritten(p.dir); err != nil {
+		return nil, err
+	}
 	output, err := os.OpenFile(filepath.Join(p.dir, logName), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err

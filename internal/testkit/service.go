@@ -63,12 +63,19 @@ func Start(t testing.TB, flags ...string) *Service {
 // it again, give the same --data-dir or --redis.
 func StartBinary(t testing.TB, flags ...string) *Service {
 	t.Helper()
+	return StartCommand(t, exec.Command(Binary(t)), flags...)
+}
+
+// StartCommand is StartBinary with another command that stands for pombo.
+func StartCommand(t testing.TB, pombo *exec.Cmd, flags ...string) *Service {
+	t.Helper()
 	flags = withDefaults(t, flags, net.JoinHostPort("127.0.0.1", testservers.FreePort(t)))
 	settings, err := app.ParseSettings(flags...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	process := testservers.Start(t, exec.Command(Binary(t), append([]string{"serve"}, flags...)...), settings.Listen)
+	pombo.Args = slices.Concat(pombo.Args, []string{"serve"}, flags)
+	process := testservers.Start(t, pombo, settings.Listen)
 	s := newService(t, "http://"+settings.Listen, settings.APIKey, process.Output)
 	s.Process = process
 	Eventually(t, "the service to be ready", func() bool { return s.Ready(t.Context()) == nil })

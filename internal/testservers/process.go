@@ -85,6 +85,9 @@ func (p *Process) Stop(signal syscall.Signal) int {
 	return p.cmd.ProcessState.ExitCode()
 }
 
+// Pid returns the process's id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
 // Output returns what the process has written so far, to standard output and error alike.
 func (p *Process) Output() string {
 	log, err := os.ReadFile(p.logPath)

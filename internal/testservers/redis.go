@@ -27,8 +27,7 @@ type RedisServer struct {
 // such as valkey-server.
 func Redis(t testing.TB, extraArgs ...string) *RedisServer {
 	t.Helper()
-	program := Require(t, cmp.Or(os.Getenv("POMBO_TEST_REDIS_SERVER"), "redis-server"))
-	s := &RedisServer{t: t, program: program, Dir: t.TempDir()}
+	s := &RedisServer{t: t, program: RedisProgram(t), Dir: t.TempDir()}
 
 	// Another process can take a free port before the server binds it.
 	for range portAttempts {
@@ -44,14 +43,23 @@ func Redis(t testing.TB, extraArgs ...string) *RedisServer {
 			return s
 		}
 	}
-	t.Fatalf("%s did not start:\n%s", program, s.process.Output())
+	t.Fatalf("%s did not start:\n%s", s.program, s.process.Output())
 	return nil
+}
+
+// RedisProgram returns the path of the server that tests run.
+func RedisProgram(t testing.TB) string {
+	t.Helper()
+	return Require(t, cmp.Or(os.Getenv("POMBO_TEST_REDIS_SERVER"), "redis-server"))
 }
 
 // Kill ends the server as kill -9 does, and waits until it has gone.
 func (s *RedisServer) Kill() {
 	s.process.Kill()
 }
+
+// Pid returns the id of the server's latest process.
+func (s *RedisServer) Pid() int { return s.process.Pid() }
 
 // Restart kills the server if it is running, starts it on the same port and directory, and
 // waits until it has loaded its data.
