@@ -13,7 +13,7 @@ const logDelay = 20 * time.Millisecond
 // NewLog returns a logger of JSON or text lines, and a function that writes out
 // what it still holds.
 func NewLog(out io.Writer, format string, level slog.Level) (log *slog.Logger, flush func()) {
-	buffer, options := &logBuffer{out: bufio.NewWriterSize(out, 64<<10)}, &slog.HandlerOptions{Level: level}
+	buffer, options := &logBuffer{out: out, lines: bufio.NewWriterSize(out, 64<<10)}, &slog.HandlerOptions{Level: level}
 	if format == "text" {
 		return slog.New(slog.NewTextHandler(buffer, options)), buffer.flush
 	}
@@ -23,7 +23,8 @@ func NewLog(out io.Writer, format string, level slog.Level) (log *slog.Logger, f
 // logBuffer spares each attempt's line a system call of its own.
 type logBuffer struct {
 	mutex   sync.Mutex
-	out     *bufio.Writer
+	out     io.Writer
+	lines   *bufio.Writer
 	waiting bool
 }
 
@@ -34,12 +35,14 @@ func (b *logBuffer) Write(line []byte) (int, error) {
 		b.waiting = true
 		time.AfterFunc(logDelay, b.flush)
 	}
-	return b.out.Write(line)
+	return b.lines.Write(line)
 }
 
 func (b *logBuffer) flush() {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.waiting = false
-	_ = b.out.Flush() // there is nowhere to report it
+	if b.lines.Flush() != nil {
+		b.lines.Reset(b.out) // or one full disk would end the log for good
+	}
 }
