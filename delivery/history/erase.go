@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -72,7 +73,7 @@ func (h *History) EraseSome(ctx context.Context, tenant string, upTo store.Posit
 		return len(first) == 0 || first[0] != positions[0], true, err
 	}
 	if err != nil || h.config.Archive == nil {
-		return false, false, err
+		return false, false, cmp.Or(err, h.store.Whole())
 	}
 	removed, err := h.config.Archive.Erase(ctx, tenant, upTo, stepEvents/2)
 	return removed > 0, removed > 0, err

@@ -15,7 +15,7 @@ import (
 // nor its turn, or zero if it has none. Call it after reading Redis.
 func (h *History) archivedUpTo(ctx context.Context, tenant string) (store.Position, error) {
 	if h.config.Archive == nil {
-		return 0, nil
+		return 0, h.store.Whole()
 	}
 	state, err := h.store.Tenant(ctx, tenant)
 	if err != nil {
@@ -162,8 +162,11 @@ func (h *History) Find(ctx context.Context, tenant *store.Tenant, ids []string, 
 			positions[i] = position
 		}
 	}
-	if all, err := found(positions); all || err != nil || h.config.Archive == nil {
+	if all, err := found(positions); all || err != nil {
 		return records, err
+	}
+	if h.config.Archive == nil {
+		return records, h.store.Whole()
 	}
 	if tenant, err = h.store.Tenant(ctx, tenant.Name); err != nil || !tenant.ArchivedIDs {
 		return records, err

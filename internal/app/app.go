@@ -67,6 +67,9 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	if err := a.Stores.pinArchive(ctx); err != nil {
+		return err
+	}
 
 	a.inBackground(a.Services.Delivery.Run)
 	if staleKeys {

@@ -72,6 +72,9 @@ func (s *Stores) openBeside(ctx context.Context, settings StoreSettings, log *sl
 	if err == nil {
 		err = s.open(ctx, dial, settings, store.Config{})
 	}
+	if err == nil {
+		err = s.pinArchive(ctx)
+	}
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -149,7 +152,7 @@ func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSet
 	if s.Keyring, err = subscriptions.ParseKeyring(settings.EncryptionKey); err != nil && (!s.reading || len(settings.EncryptionKey) > 0) {
 		return fmt.Errorf("--encryption-key: %w", err)
 	}
-	config.Partitions = settings.Partitions
+	config.Partitions, config.HasArchive = settings.Partitions, settings.Archive != "" && settings.Archive != noArchive
 	if settings.MinReplicas != nil {
 		config.MinReplicas = *settings.MinReplicas
 	} else if settings.RedisMode != redisx.Standalone {
@@ -164,6 +167,9 @@ func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSet
 	if err := redisx.Await(ctx, s.Redis); err != nil {
 		return fmt.Errorf("cannot reach Redis: %w", err)
 	}
+	if err := redisx.CheckServer(ctx, s.Redis); err != nil {
+		return err
+	}
 	if s.reading {
 		err = store.CheckExists(ctx, s.Redis)
 	} else if settings.Redis != "" {
@@ -176,13 +182,13 @@ func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSet
 		return err
 	}
 	s.onClose(s.Store.Close)
-	return s.openArchive(ctx, settings.Archive)
+	return s.openArchive(ctx, settings.Archive, config.HasArchive)
 }
 
 // A node with another archive, or none, would answer with half of history.
-func (s *Stores) openArchive(ctx context.Context, location string) (err error) {
+func (s *Stores) openArchive(ctx context.Context, location string, given bool) error {
 	pinned, err := s.Store.Pinned(ctx, "archive")
-	if err != nil || location == "" || location == noArchive || s.reading && pinned == "" {
+	if err != nil || !given || s.reading && pinned == "" {
 		if pinned != "" {
 			return errors.New("this store keeps its older history in an archive; give that one as --archive")
 		}
@@ -192,7 +198,15 @@ func (s *Stores) openArchive(ctx context.Context, location string) (err error) {
 		return err
 	}
 	s.onClose(func() { _ = s.Archive.Close() })
-	pinned, err = s.Store.Pin(ctx, "archive", s.Archive.ID())
+	return nil
+}
+
+// pinArchive ties the store to its first archive for good, so it comes after every other check.
+func (s *Stores) pinArchive(ctx context.Context) error {
+	if s.Archive == nil {
+		return nil
+	}
+	pinned, err := s.Store.Pin(ctx, "archive", s.Archive.ID())
 	if err == nil && pinned != s.Archive.ID() {
 		err = errors.New("--archive: this store keeps its older history in another archive; give that one, or restore it from a backup")
 	}

@@ -22,25 +22,32 @@ var (
 var ErrImporting = problem.Later(http.StatusServiceUnavailable, 5*time.Second,
 	"the store holds part of an export: wait for pombo import to end or, if it was cut short, run it again with the same file")
 
-// identity is the part of the store's description that an import changes, even
-// under a running node.
+var errNoArchive = problem.Later(http.StatusServiceUnavailable, 5*time.Second,
+	"another node has given the store an archive, which this node lacks: restart it with the same --archive")
+
+// identity is the part of the store's description that can change under a running node.
 type identity struct {
 	id        string
 	importing string // the id of an export that is partly in
+	archive   string // the id of its archive
 }
 
 func (s *Store) readIdentity(ctx context.Context) error {
-	values, err := s.hashValues(ctx, metaKey, "id", "importing")
+	values, err := s.hashValues(ctx, metaKey, "id", "importing", "archive")
 	if err == nil && values[0] != "" {
-		s.identity.Store(&identity{values[0], values[1]})
+		s.identity.Store(&identity{values[0], values[1], values[2]})
 	}
 	return err
 }
 
-// Whole returns ErrImporting from BeginImport until EndImport, as of the last MeasureMemory.
+// Whole returns an error if this node can see only part of what is kept, as of the
+// last MeasureMemory: from BeginImport until EndImport, or for want of the archive.
 func (s *Store) Whole() error {
-	if s.Importing() != "" {
+	switch identity := s.identity.Load(); {
+	case identity.importing != "":
 		return ErrImporting
+	case identity.archive != "" && !s.config.HasArchive:
+		return errNoArchive
 	}
 	return nil
 }

@@ -33,6 +33,7 @@ type Config struct {
 	MinReplicas     int           // replicas that must have an event before Accept returns
 	TenantBacklog   int64         // bytes; a quarter of Redis's memory when zero
 	Timeout         time.Duration // of an attempt, for lanes that have none of their own
+	HasArchive      bool
 	BreakerCooldown time.Duration
 	DisableAfter    time.Duration
 	Retention       time.Duration
@@ -117,7 +118,7 @@ func (s *Store) Pinned(ctx context.Context, name string) (string, error) {
 	return values[0], nil
 }
 
-// Probe returns an error unless every partition takes a write, and no import is under way.
+// Probe returns an error unless every partition takes a write, and the store is Whole.
 func (s *Store) Probe(ctx context.Context) error {
 	for _, p := range s.partitions {
 		if _, err := p.write(ctx, fenceScript, newArguments()); err != nil {
