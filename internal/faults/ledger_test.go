@@ -1,0 +1,149 @@
+package faults
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+const (
+	orderingKeys  = 32
+	refuseEvery   = 499                    // the first attempt of one event in so many gets a 500
+	earliestRetry = 800 * time.Millisecond // a wait of 1s, less its jitter
+	answerDelay   = 40 * time.Millisecond  // so that a fault finds attempts in flight
+)
+
+// A stream is one tenant's events, numbered from 0, and its one subscription.
+type stream struct {
+	tenant  string
+	ordered bool
+	named   bool // its events have ids, and are repeated until they are accepted
+
+	entries            []entry
+	accepted, received int
+}
+
+type entry struct {
+	accepted, received bool
+	attempt            int // of its latest arrival
+	period             int // of its latest arrival
+	refused            time.Time
+}
+
+// envelope is what the harness reads of a webhook's body.
+type envelope struct {
+	Tenant string `json:"tenant"`
+	Number int    `json:"data"`
+}
+
+// duplicates are arrivals after an event's first.
+type duplicates struct {
+	unrecorded int // the store never learnt of the earlier attempt
+	timedOut   int // the store has the earlier attempt as one that got no answer
+}
+
+// The ledger is the harness's own record of what was accepted and what arrived.
+// It is also the endpoint of every subscription.
+type ledger struct {
+	mutex    sync.Mutex
+	streams  map[string]*stream
+	periods  []duplicates // one for each fault, by when the earlier arrival came
+	breaches []string
+}
+
+// reserve returns the first of count new numbers.
+func (l *ledger) reserve(s *stream, count int) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	s.entries = append(s.entries, make([]entry, count)...)
+	return len(s.entries) - count
+}
+
+func (l *ledger) accept(s *stream, first, count int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for number := first; number < first+count; number++ {
+		s.entries[number].accepted = true
+	}
+	s.accepted += count
+}
+
+func (l *ledger) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var event envelope
+	if json.UnmarshalRead(r.Body, &event) != nil { // cut off by a kill
+		w.WriteHeader(http.StatusInternalServerError)
+		return
+	}
+	attempt, _ := strconv.Atoi(r.Header.Get("X-Attempt"))
+	status := l.receive(event, attempt)
+	time.Sleep(answerDelay)
+	w.WriteHeader(status)
+}
+
+func (l *ledger) receive(event envelope, attempt int) (status int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	s := l.streams[event.Tenant]
+	e := &s.entries[event.Number]
+	if attempt == 1 && event.Number%refuseEvery == 0 {
+		if e.refused.IsZero() {
+			e.refused = time.Now()
+		}
+		return http.StatusInternalServerError
+	}
+
+	switch earlier := event.Number - orderingKeys; {
+	case e.received && attempt > e.attempt:
+		l.periods[e.period].timedOut++
+	case e.received:
+		l.periods[e.period].unrecorded++
+	case time.Since(e.refused) < earliestRetry:
+		l.breaches = append(l.breaches, fmt.Sprintf("%v was retried after only %v", event, time.Since(e.refused)))
+	case s.ordered && earlier >= 0 && !s.entries[earlier].received:
+		l.breaches = append(l.breaches, fmt.Sprintf("%v arrived before %d, which has the same key", event, earlier))
+	}
+	if !e.received {
+		s.received++
+	}
+	e.received, e.attempt, e.period = true, attempt, len(l.periods)-1
+	return http.StatusOK
+}
+
+func (l *ledger) startPeriod() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.periods = append(l.periods, duplicates{})
+}
+
+func (l *ledger) backlog(s *stream) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return s.accepted - s.received
+}
+
+func (l *ledger) totals() (accepted, received int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, s := range l.streams {
+		accepted, received = accepted+s.accepted, received+s.received
+	}
+	return accepted, received
+}
+
+// lost returns the events that were accepted and have not arrived.
+func (l *ledger) lost() (events []envelope) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, s := range l.streams {
+		for number, e := range s.entries {
+			if e.accepted && !e.received {
+				events = append(events, envelope{s.tenant, number})
+			}
+		}
+	}
+	return events
+}
