@@ -102,3 +102,26 @@ apt_install() {
 ensure_redis() {
 	have redis-server valkey-server || install_tool Redis
 }
+
+# use_postgres leaves PATH with a postgres and an initdb from one directory.
+# Most systems keep them off PATH, or link only one of the two.
+use_postgres() {
+	if have initdb && [ "$(command -v postgres)" = "$(dirname "$(command -v initdb)")/postgres" ]; then
+		return
+	fi
+	for dir in /usr/lib/postgresql/*/bin /usr/libexec/postgresql* /usr/pgsql-*/bin \
+		/opt/homebrew/opt/postgresql*/bin /usr/local/opt/postgresql*/bin \
+		/home/linuxbrew/.linuxbrew/opt/postgresql*/bin; do
+		if [ -x "$dir/initdb" ] && [ -x "$dir/postgres" ]; then
+			PATH=$dir:$PATH
+			return
+		fi
+	done
+	return 1
+}
+
+ensure_postgres() {
+	use_postgres && return
+	install_tool PostgreSQL
+	use_postgres || die "PostgreSQL is installed, but initdb was not found: add its directory to PATH"
+}
