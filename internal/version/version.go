@@ -6,17 +6,11 @@ import (
 	"strings"
 )
 
-// stamped is set by the release script, with the linker's -X.
-var stamped string
-
-// String returns the release, or what the Go tool recorded of the source.
+// String returns what the Go tool recorded of the source: its tag, or else a pseudo-version with its commit.
 func String() string {
-	version := stamped
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		version = info.Main.Version
-	}
-	if version == "" || version == "(devel)" {
+	info, ok := debug.ReadBuildInfo()
+	if !ok || !strings.HasPrefix(info.Main.Version, "v") {
 		return "dev"
 	}
-	return strings.TrimPrefix(version, "v")
+	return info.Main.Version[1:]
 }
