@@ -51,7 +51,8 @@ func launch(command *exec.Cmd, lock *os.File, exited chan<- struct{}) error {
 	dieWithParent(command.SysProcAttr)
 	started := make(chan error)
 	go func() {
-		runtime.LockOSThread() // the parent whose death counts is this thread
+		runtime.LockOSThread()         // the parent whose death counts is this thread
+		defer runtime.UnlockOSThread() // or the thread would end, and with it whatever else it has started
 		defer close(exited)
 		err := command.Start()
 		if err == nil {

@@ -22,8 +22,8 @@ func (s *Store) Audit(ctx context.Context, report func(Fault)) error {
 			return unavailable(err)
 		}
 		keys := master.Scan(ctx, 0, p.root+"*", 1000).Iterator()
-		for keys.Next(ctx) {
-			key := strings.TrimPrefix(keys.Val(), p.root)
+		for key := range keys.Vals(ctx) {
+			key = strings.TrimPrefix(key, p.root)
 			err := p.auditKey(ctx, key, report)
 			if tenant, kind, _ := strings.Cut(key, "/"); err == nil && kind == "events" {
 				err = p.auditRecords(ctx, tenant, report)

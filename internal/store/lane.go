@@ -73,10 +73,10 @@ func (p *Partition) laneStates(ctx context.Context, lanes []Lane) ([]LaneState, 
 
 // parseDocument reads a script's JSON, and leaves target as it is for none.
 func parseDocument(document string, target any) error {
-	if document == "" {
-		return nil
+	if document != "" && json.Unmarshal([]byte(document), target) != nil {
+		return errCorrupt
 	}
-	return json.Unmarshal([]byte(document), target)
+	return nil
 }
 
 // LaneChange creates, changes or deletes a subscription.

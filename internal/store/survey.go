@@ -26,10 +26,13 @@ func (s *Store) Survey(ctx context.Context) (Survey, error) {
 		}
 		survey.Finished, survey.OldestFinished = survey.Finished+finished.Count, max(survey.OldestFinished, finished.Age)
 
-		fields := s.redis.HScan(ctx, p.root+"lanes", 0, "", 1000).Iterator()
-		for fields.Next(ctx) && fields.Next(ctx) { // a name, then its document
+		fields, isName := s.redis.HScan(ctx, p.root+"lanes", 0, "", 1000).Iterator(), false
+		for field := range fields.Vals(ctx) {
+			if isName = !isName; isName { // its document is next
+				continue
+			}
 			var lane LaneState
-			if err := parseDocument(fields.Val(), &lane); err != nil {
+			if err := parseDocument(field, &lane); err != nil {
 				return survey, err
 			}
 			survey.add(lane, finished.Now)
