@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -56,6 +57,9 @@ func measure(ctx context.Context, t target, w workload) (result, error) {
 	if err := m.subscribe(ctx); err != nil {
 		return result{}, fmt.Errorf("subscribe: %w", err)
 	}
+	if err := m.fillStore(ctx); err != nil {
+		return result{}, fmt.Errorf("--stored: %w", err)
+	}
 	if err := m.flood(ctx); err != nil {
 		return result{}, fmt.Errorf("flood: %w", err)
 	}
@@ -93,6 +97,25 @@ func (m *measurement) subscriptionsOf(tenant int) []subscription {
 	return subscriptions
 }
 
+func (m *measurement) fillStore(ctx context.Context) error {
+	const batch, concurrentCalls = 250, 4
+	w := m.workload
+	if w.Stored == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, w.Limit)
+	defer cancel()
+	events := slices.Repeat([]event{m.events.unnumbered()}, batch)
+	err := each((w.Stored+batch-1)/batch, concurrentCalls, func(call int) error {
+		return m.sender.publish(ctx, m.tenantID(call%w.Tenants), events[:min(batch, w.Stored-call*batch)])
+	})
+	if err != nil {
+		return err
+	}
+	await(ctx, &m.receiver.unnumbered, w.Stored*w.Subscriptions)
+	return ctx.Err()
+}
+
 func (m *measurement) flood(ctx context.Context) error {
 	w := m.workload
 	return each(w.Flood, w.Publishers, func(n int) error {
@@ -112,7 +135,7 @@ func (m *measurement) publishAndReceive(ctx context.Context) {
 		m.calls[call] = m.publish(ctx, call)
 		return limited.Err()
 	})
-	m.receiver.await(limited, m.tally().accepted*w.Subscriptions)
+	await(limited, &m.receiver.arrived, m.tally().accepted*w.Subscriptions)
 }
 
 func (m *measurement) publish(ctx context.Context, call int) publishCall {

@@ -51,6 +51,13 @@ func TestRunReceivesOverHTTPS(t *testing.T) {
 	}
 }
 
+func TestRunLeavesStoredEventsOutOfItsFigures(t *testing.T) {
+	res, err := runAgainst(t, newRelay(nil), "--events 10 --tenants 1 --stored 1")
+	if err != nil || res.Delivered != 10 || res.Misrouted != 0 {
+		t.Errorf("got %+v, %v; want only the 10 measured events", res, err)
+	}
+}
+
 func TestRunFailsWhenEventsAreRefused(t *testing.T) {
 	res, err := runAgainst(t, newRelay(nil), "--events 10 --tenants 1 --batch 5")
 	wantError(t, err, "10 events were refused, first with POST /v1/tenants/")

@@ -40,6 +40,9 @@ func (m eventMaker) event(number int) event {
 	return e
 }
 
+// unnumbered is an event of the same size that no measurement counts.
+func (m eventMaker) unnumbered() event { return event{data: m.lines} }
+
 // shardFilter is the CEL expression that matches the events of one shard.
 func shardFilter(shard int) string {
 	return fmt.Sprintf(`data.shard == "%d"`, shard)

@@ -23,7 +23,7 @@ type receiver struct {
 	server   *http.Server
 	receipts []receipt // by event, then subscription
 
-	arrived, retries, duplicates, misrouted, failedReplies atomic.Int64
+	arrived, retries, duplicates, misrouted, failedReplies, unnumbered atomic.Int64
 }
 
 type receipt struct {
@@ -79,7 +79,8 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	now := time.Now()
 	event, found := eventNumberIn(body)
 	if err != nil || !found {
-		return // A request that was cut off, or a sender's check that the endpoint is up.
+		r.unnumbered.Add(1) // An event of --stored, a request that was cut off, or a check that the endpoint is up.
+		return
 	}
 	if strings.HasPrefix(req.URL.Path, hangingPath) {
 		<-req.Context().Done()
@@ -117,9 +118,9 @@ func (r *receiver) record(receipt *receipt, at time.Time, acknowledge bool) {
 	}
 }
 
-// await returns once that many deliveries have arrived, or ctx ends.
-func (r *receiver) await(ctx context.Context, deliveries int) {
-	for int(r.arrived.Load()) < deliveries && ctx.Err() == nil {
+// await returns once one of the receiver's counts has reached want, or ctx ends.
+func await(ctx context.Context, count *atomic.Int64, want int) {
+	for int(count.Load()) < want && ctx.Err() == nil {
 		sleep(ctx, 5*time.Millisecond)
 	}
 }

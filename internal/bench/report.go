@@ -70,7 +70,7 @@ func writeReport(out io.Writer, comparisons []*comparison, faults []error) {
 
 	fmt.Fprintf(out, "\nRates are deliveries a second. Figures and ratios are medians of interleaved runs (%d of each), on %s/%s with %d CPUs.\n",
 		len(comparisons[0].pombo), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	fmt.Fprintln(out, "Only pombo is given batches, ordering, filters and endpoints that hang. Its peak RSS leaves out Redis.")
+	fmt.Fprintln(out, "Only pombo is given batches, stored events, ordering, filters and endpoints that hang. Its peak RSS leaves out Redis.")
 	if len(faults) > 0 {
 		fmt.Fprint(out, "\nFaulty runs, whose figures cannot be trusted:\n\n")
 	}

@@ -30,6 +30,10 @@ var extraRows = []row{
 	{"slow", "endpoints that take 200 ms", "--delay 200ms"},
 	{"failing", "10% of replies are a 500", "--fail 0.1"},
 	{"ordered", "ordered, 10 keys a tenant", "--ordering-keys 10"},
+	{"hot-ordered", "one subscription, ordered over 1,000 keys", "--tenants 1 --ordering-keys 1000"},
+	{"stored", "1,000,000 events already stored", "--stored 1000000"},
+	{"hang-1000", "p99 beside 1,000 endpoints that hang", "--rate 200 --events 4000 --hang 1000 --flood 200000"},
+	{"huge", "1 MB events", "--size 1000000 --events 1000"},
 	{"filtered", "100 filtered subscriptions a tenant", "--filters 100"},
 }
 

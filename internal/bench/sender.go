@@ -44,7 +44,7 @@ func newSender(t target, w workload, client *http.Client) (sender, error) {
 	case t.Driver == pomboDriver:
 		return pombo{newAPI(client, t, "/v1")}, nil
 	case w != w.plain():
-		return nil, errors.New("--batch, --ordering-keys and --filters need --driver pombo")
+		return nil, errors.New("--batch, --stored, --ordering-keys and --filters need --driver pombo")
 	default:
 		return outpost{newAPI(client, t, "/api/v1")}, nil
 	}

@@ -14,6 +14,7 @@ type workload struct {
 	Publishers    int     `name:"conc" default:"64" help:"Concurrent publishers."`
 	Batch         int     `default:"1" help:"Events in a publish call (pombo only)."`
 	Rate          float64 `placeholder:"N" help:"Events a second, open loop. Without it, as fast as they are accepted."`
+	Stored        int     `placeholder:"N" help:"Events to publish and deliver first, so that the store is not empty (pombo only)."`
 
 	OrderingKeys int `placeholder:"N" help:"Order the subscriptions, over N keys in each tenant, and check the order of first arrivals (pombo only)."`
 	Filters      int `placeholder:"N" help:"Make each subscription N times, with CEL filters of which an event matches one (pombo only)."`
@@ -31,12 +32,14 @@ func (w workload) check() error {
 	switch {
 	case min(w.Tenants, w.Subscriptions, w.Events, w.Size, w.Publishers, w.Batch) < 1:
 		return errors.New("--tenants, --subs, --events, --size, --conc and --batch must be at least 1")
-	case min(w.OrderingKeys, w.Filters, w.Hang, w.Flood) < 0 || w.Rate < 0 || w.Delay < 0:
-		return errors.New("--ordering-keys, --filters, --hang, --flood, --rate and --delay must not be negative")
+	case min(w.Stored, w.OrderingKeys, w.Filters, w.Hang, w.Flood) < 0 || w.Rate < 0 || w.Delay < 0:
+		return errors.New("--stored, --ordering-keys, --filters, --hang, --flood, --rate and --delay must not be negative")
 	case w.Fail < 0 || w.Fail > 1:
 		return errors.New("--fail must be from 0 to 1, such as 0.1 for 10%")
 	case w.Flood > 0 && w.Hang == 0:
 		return errors.New("--flood needs --hang: the tenants to flood")
+	case w.Stored > 0 && w.Filters > 0:
+		return errors.New("--stored and --filters cannot be used together")
 	case w.Limit <= 0:
 		return errors.New("--limit must be more than 0s")
 	}
@@ -45,7 +48,7 @@ func (w workload) check() error {
 
 // plain leaves out the features that only pombo's API has.
 func (w workload) plain() workload {
-	w.Batch, w.OrderingKeys, w.Filters = 1, 0, 0
+	w.Batch, w.Stored, w.OrderingKeys, w.Filters = 1, 0, 0, 0
 	return w
 }
 

@@ -36,7 +36,7 @@ func BenchmarkDelivery(b *testing.B) {
 }
 
 func storeWithLanes(b *testing.B, count, lanes int) (*Store, []*Tenant) {
-	client := redis.NewClient(&redis.Options{Addr: testservers.Redis(b).Addr})
+	client := redis.NewClient(&redis.Options{Addr: testservers.Redis(b, "--hash-max-ziplist-entries", "32", "--zset-max-ziplist-entries", "32").Addr})
 	b.Cleanup(func() { _ = client.Close() })
 	s, err := Open(b.Context(), client, Config{Timeout: time.Minute})
 	if err != nil {
