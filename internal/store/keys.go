@@ -16,9 +16,14 @@ func (s *Store) KeysInUse(ctx context.Context) (map[string]string, error) {
 	return marks, unavailable(err)
 }
 
+// A full Redis lets a script go on once it has begun by deleting.
+var useKeyScript = redis.NewScript(`
+redis.call('HDEL', KEYS[1], '')
+return redis.call('HINCRBY', KEYS[1], ARGV[1], 1)`)
+
 // UseKey notes that something is about to be encrypted with a key.
 func (s *Store) UseKey(ctx context.Context, fingerprint string) error {
-	return unavailable(s.redis.HIncrBy(ctx, keysKey, fingerprint, 1).Err())
+	return unavailable(useKeyScript.Run(ctx, s.redis, []string{keysKey}, fingerprint).Err())
 }
 
 var releaseKeyScript = redis.NewScript(`

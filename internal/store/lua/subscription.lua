@@ -8,8 +8,8 @@ local firstWindow = 4
 if tenantOf(name).version ~= version then
   return commit('stale')
 end
-if status == 'deleted' then
-  evenIfFull()
+if laneNumber ~= 0 then
+  evenIfFull() -- to resume, mend or delete a subscription is how room is made
 end
 
 local tenant = useTenant(name)
