@@ -14,6 +14,7 @@ import (
 
 const (
 	longestBacklog = 3000 // of a stream; its publisher waits beyond that
+	largestBatch   = 250
 	publishEvery   = 50 * time.Millisecond
 )
 
@@ -22,13 +23,14 @@ var publisher = &http.Client{Timeout: 3 * time.Second, Transport: &http.Transpor
 // publish feeds a stream, one batch at a time, until ctx ends.
 func (r *run) publish(ctx context.Context, s *stream) {
 	var first, count int
-	meanBatch := max(1, *rate/streams/int(time.Second/publishEvery))
+	last := time.Now()
 	for tick := time.Tick(publishEvery); ctx.Err() == nil; <-tick {
 		if r.ledger.backlog(s) > longestBacklog {
 			continue
 		}
 		if count == 0 {
-			count = 1 + rand.N(2*meanBatch)
+			owed := int(time.Since(last).Seconds() * float64(*rate) / streams) // so a slow machine gets larger batches
+			count, last = min(1+rand.N(1+2*owed), largestBatch), time.Now()
 			first = r.ledger.reserve(s, count)
 		}
 		accepted := r.post(s.tenant, s.batch(first, count))

@@ -48,7 +48,7 @@ func TestSoak(t *testing.T) {
 			node.Call("POST", fmt.Sprintf("/v1/tenants/tenant%d/events/batch", rand.N(soakTenants)), soakEvents()).Want(http.StatusAccepted)
 		case <-sample:
 			taken++
-			samples := scrape(node)
+			samples := node.Metrics()
 			line := fmt.Sprintf("%6s accepted=%.0f", *soakFor/soakSamples*time.Duration(taken), samples["pombo_events_accepted_total"])
 			for _, name := range soakGauges {
 				series[name] = append(series[name], samples[name])
