@@ -1,4 +1,4 @@
-# pombo on a durable Redis. Make the keys once, then start:
+# pombo on a durable Redis, with its history in SQLite. Make the keys once, then start:
 #
 #   docker build -t pombo .
 #   docker run --rm pombo keygen > .env
@@ -21,6 +21,8 @@ services:
       POMBO_ENCRYPTION_KEY: ${POMBO_ENCRYPTION_KEY:?write the output of `pombo keygen` to .env, as the top of compose.yaml shows}
       POMBO_PUBLIC_URL: ${POMBO_PUBLIC_URL:-http://127.0.0.1:8080}
       POMBO_REDIS: redis://redis:6379
+      # Finished events leave Redis for this file. Several nodes need a postgres:// URL.
+      POMBO_ARCHIVE: ${POMBO_ARCHIVE:-/data/archive.db}
     ports:
       - 127.0.0.1:8080:8080
     volumes:
