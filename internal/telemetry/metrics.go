@@ -44,6 +44,9 @@ func NewMetrics() *Metrics {
 		Name: "pombo_delivery_latency_seconds", Help: "From when an event is accepted, or due, to a delivery's first attempt.", Buckets: secondsBuckets,
 	})
 	m.problems = with.NewCounterVec(prometheus.CounterOpts{Name: "pombo_api_errors_total", Help: "API requests refused, by status."}, []string{"status"})
+	for _, status := range []string{"429", "500", "503"} {
+		m.problems.WithLabelValues(status) // rate() misses the first burst of a series that was absent
+	}
 	return m
 }
 
