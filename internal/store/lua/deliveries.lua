@@ -1,7 +1,6 @@
 -- How a delivery opens and finishes. An event with no pending delivery joins
 -- the "finished" list, from which retention and the archive take it.
 
-local unfinishedKey = root .. 'unfinished'
 local budget = 1000 -- deliveries that one script may move in bulk
 
 -- A journal holds a delivery's attempts, and these marks (see journal.go).
@@ -69,8 +68,7 @@ local function finish(lane, ref, status)
 
   local tenant, event = changeTenant(run.tenant), run.tenant .. '/' .. position
   tenant.backlog = tenant.backlog - deliveryWeight
-  if call('HINCRBY', unfinishedKey, event, '-1') == 0 then
-    later('HDEL', unfinishedKey, event)
+  if addPending(event, -1) == 0 then
     later('RPUSH', root .. 'finished', int(now) .. ' ' .. event)
     tenant.backlog = tenant.backlog - weightOf(sizeOf(ref))
   end
@@ -100,7 +98,7 @@ local function reopen(lane, ref, status)
 
   local tenant, event = changeTenant(run.tenant), run.tenant .. '/' .. position
   tenant.backlog = tenant.backlog + deliveryWeight
-  if call('HINCRBY', unfinishedKey, event, '1') == 1 then
+  if addPending(event, 1) == 1 then
     call('HINCRBY', root .. 'superseded', event, '1') -- its entry in "finished" no longer counts
     tenant.backlog = tenant.backlog + weightOf(sizeOf(ref))
   end
