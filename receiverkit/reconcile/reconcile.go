@@ -7,7 +7,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +14,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/receiverkit"
 	"github.com/pombo/pombo/receiverkit/internal/attempt"
 )
@@ -53,6 +53,7 @@ type Options struct {
 // Reconciler follows one feed for one Receiver. Running it in several processes is safe.
 type Reconciler struct {
 	feed       Feed
+	tenant     client.Tenant
 	receiver   *receiverkit.Receiver
 	cursors    Cursors
 	cursorName string
@@ -61,14 +62,14 @@ type Reconciler struct {
 
 // New returns a Reconciler. The receiver's verifier must be Pombo, PomboRaw or Standard.
 func New(feed Feed, receiver *receiverkit.Receiver, cursors Cursors, options Options) (*Reconciler, error) {
-	if err := feed.validate(); err != nil {
+	tenant, err := feed.tenant()
+	if err != nil {
 		return nil, err
 	}
-	feed.Client = cmp.Or(feed.Client, http.DefaultClient)
 	options.HeadStart = cmp.Or(options.HeadStart, defaultHeadStart)
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	name := url.PathEscape(receiver.Source()) + "/" + url.PathEscape(feed.Tenant) + "/" + url.PathEscape(feed.SubscriptionID)
-	return &Reconciler{feed: feed, receiver: receiver, cursors: cursors, cursorName: name, options: options}, nil
+	return &Reconciler{feed: feed, tenant: tenant, receiver: receiver, cursors: cursors, cursorName: name, options: options}, nil
 }
 
 // Run follows the feed until ctx ends, and then returns nil. It outlasts outages and failing
@@ -110,10 +111,10 @@ func (r *Reconciler) step(ctx context.Context, wait, headStart time.Duration) (m
 		return false, err
 	}
 	// A full page is a backlog, whose webhooks have had their chance.
-	if len(next.Envelopes) < pageSize && cursor != "" && !attempt.Pause(ctx, headStart) {
+	if len(next.Events) < pageSize && cursor != "" && !attempt.Pause(ctx, headStart) {
 		return false, ctx.Err()
 	}
-	if err := r.process(ctx, next.Envelopes); err != nil {
+	if err := r.process(ctx, next.Events); err != nil {
 		return false, err
 	}
 	if next.NextCursor == cursor {
@@ -125,25 +126,25 @@ func (r *Reconciler) step(ctx context.Context, wait, headStart time.Duration) (m
 	return true, nil
 }
 
-func (r *Reconciler) read(ctx context.Context, cursor string, wait time.Duration) (page, error) {
+func (r *Reconciler) read(ctx context.Context, cursor string, wait time.Duration) (client.FeedPage, error) {
 	if cursor == "" && r.options.SkipHistory {
-		return r.feed.read(ctx, "now", 0)
+		return r.page(ctx, client.CursorNow, 0)
 	}
-	next, err := r.feed.read(ctx, cursor, wait)
+	next, err := r.page(ctx, cursor, wait)
 	if errors.Is(err, ErrCursorExpired) && r.options.OnGap != nil {
 		r.options.OnGap(err)
-		return r.feed.read(ctx, "", 0)
+		return r.page(ctx, "", 0)
 	}
 	return next, err
 }
 
 // process stops at an event that may yet succeed, so that the feed's order is kept.
-func (r *Reconciler) process(ctx context.Context, envelopes []json.RawMessage) error {
-	for _, envelope := range envelopes {
+func (r *Reconciler) process(ctx context.Context, events []client.FeedEvent) error {
+	for _, event := range events {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if result := r.receiver.Reconcile(ctx, envelope); result.Outcome.Status() >= http.StatusInternalServerError {
+		if result := r.receiver.Reconcile(ctx, event.Body); result.Outcome.Status() >= http.StatusInternalServerError {
 			return fmt.Errorf("event %q: %w", result.Event.ID, result.Err)
 		}
 	}
