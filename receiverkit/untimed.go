@@ -37,7 +37,7 @@ func Token(header string, tokens ...string) (*Verifier, error) {
 	// Comparing digests keeps even a token's length out of the timing.
 	digests := make([][sha256.Size]byte, len(tokens))
 	for i, token := range tokens {
-		digests[i] = sha256.Sum256([]byte(token))
+		digests[i] = sha256.Sum256([]byte(strings.TrimSpace(token))) // as HTTP trims a header
 	}
 	authenticate := func(v *Verifier, r request) error { return matchToken(r.header.Get(v.header), digests) }
 	return newVerifier(scheme{source: "token", header: header, authenticate: authenticate, read: readGeneric}, tokens)

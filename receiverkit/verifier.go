@@ -2,6 +2,8 @@ package receiverkit
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pombo/pombo/signing"
@@ -11,7 +13,7 @@ import (
 // changes, so it is safe for concurrent use; its With methods return copies.
 //
 // Every constructor takes several secrets, for the time that a rotation lasts, and returns
-// signing.ErrEmptySecret if it is given none or an empty one.
+// signing.ErrEmptySecret if it is given none or a blank one.
 type Verifier struct {
 	scheme
 
@@ -37,11 +39,23 @@ type request struct {
 }
 
 func newVerifier(s scheme, secrets []string) (*Verifier, error) {
-	keys, err := signing.NewKeys(secrets...)
+	keys, err := signing.NewKeys(withTrimmed(secrets)...)
 	if err != nil {
 		return nil, err
 	}
 	return &Verifier{scheme: s, keys: keys, tolerance: signing.DefaultTolerance}, nil
+}
+
+// withTrimmed adds each secret without the white space that a file or a paste left around it, so
+// that a blank one counts as empty. The secret as given stays, in case the sender's has it too.
+func withTrimmed(secrets []string) []string {
+	all := slices.Clone(secrets)
+	for _, secret := range secrets {
+		if trimmed := strings.TrimSpace(secret); trimmed != secret {
+			all = append(all, trimmed)
+		}
+	}
+	return all
 }
 
 // Authenticate checks a request's signature and reads nothing else. Its error matches one of the

@@ -92,10 +92,18 @@ func TestEveryProviderTellsGenuineFromForged(t *testing.T) {
 
 func TestNoVerifierIsBuiltWithAnEmptySecret(t *testing.T) {
 	for name, p := range providers {
-		for _, secrets := range [][]string{nil, {""}, {secret, ""}} {
+		for _, secrets := range [][]string{nil, {""}, {secret, ""}, {" \n"}} {
 			if _, err := p.verifier(secrets...); !errors.Is(err, signing.ErrEmptySecret) {
 				t.Errorf("%s(%q): got %v", name, secrets, err)
 			}
+		}
+	}
+}
+
+func TestASecretMayKeepTheLineEndOfItsFile(t *testing.T) {
+	for name, p := range providers {
+		if _, err := verify(testkit.Must(p.verifier(secret+"\r\n")), p.sender(secret).Signed(receivertest.Event{})); err != nil {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }
