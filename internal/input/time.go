@@ -52,12 +52,17 @@ func normalTime(text string) string {
 	return strings.Replace(text, " ", "+", 1)
 }
 
+// strftime writes an offset as +0100, and PostgreSQL as +01.
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"}
+
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (t *Time) UnmarshalText(text []byte) error {
-	parsed, err := time.Parse(time.RFC3339, normalTime(string(text)))
-	if year := parsed.UTC().Year(); err != nil || year < 0 || year > 9999 {
-		return problem.Invalid("%.60q is not an RFC 3339 time; give a date, a time and a zone, such as %s", text, timeExample)
+	for _, layout := range timeLayouts {
+		parsed, err := time.Parse(layout, normalTime(string(text)))
+		if year := parsed.UTC().Year(); err == nil && 0 <= year && year <= 9999 {
+			t.Time = parsed.UTC()
+			return nil
+		}
 	}
-	t.Time = parsed.UTC()
-	return nil
+	return problem.Invalid("%.60q is not an RFC 3339 time; give a date, a time and a zone, such as %s", text, timeExample)
 }
