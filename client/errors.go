@@ -85,6 +85,8 @@ func retryAfter(header string) time.Duration {
 // networkError is a request that got no whole answer.
 type networkError struct{ error }
 
+func (e networkError) Error() string { return "no answer from pombo: " + e.error.Error() }
+
 func (e networkError) Unwrap() error { return e.error }
 
 // Temporary reports whether the same call may succeed later: after a network failure, a 408,

@@ -78,7 +78,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 0
 	}
 	if err != nil {
-		term.notef("pombo: %v; see %s --help", err, commandOf(err))
+		term.notef("pombo: %v (see %s --help)", err, commandOf(err))
 		return exitUsage
 	}
 	if err := command.Run(); err != nil {

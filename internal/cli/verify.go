@@ -9,9 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/signing"
 )
@@ -90,7 +87,7 @@ func (c verifyCommand) verifier(term terminal) (verifier, error) {
 }
 
 // headerLine also finds a header in what curl -v prints.
-var headerLine = regexp.MustCompile(`(?m)^[<> \t]*([\w-]+):(.*)$`)
+var headerLine = regexp.MustCompile(`(?:^|[\r\n])[<> \t]*([\w-]+):([^\r\n]*)`)
 
 func (c verifyCommand) header(term terminal) (http.Header, error) {
 	header := http.Header{}
@@ -109,10 +106,7 @@ func (c verifyCommand) header(term terminal) (http.Header, error) {
 		return nil, errors.New("the headers and the body cannot both be standard input; name a file for one")
 	}
 	text, err := term.readAll(c.Headers)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
-	for _, line := range headerLine.FindAllStringSubmatch(string(text), -1) {
+	for _, line := range headerLine.FindAllStringSubmatch(string(input.Text(text)), -1) {
 		header.Add(line[1], strings.TrimSpace(line[2]))
 	}
 	return header, err

@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/signing"
 )
 
@@ -23,10 +21,7 @@ type mishap struct {
 
 // mishaps are undone in turn, each on top of the last, since one editor may commit several.
 var mishaps = []mishap{
-	{"was saved with a byte order mark or as UTF-16", func(body []byte) []byte {
-		text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
-		return text
-	}},
+	{"was saved with a byte order mark or as UTF-16", input.Text},
 	{"had its line endings changed to CRLF", func(body []byte) []byte { return bytes.ReplaceAll(body, []byte("\r\n"), []byte("\n")) }},
 	{"gained a newline at its end", func(body []byte) []byte { return bytes.TrimSuffix(body, []byte("\n")) }},
 	{"gained whitespace around it", bytes.TrimSpace},
@@ -61,6 +56,8 @@ func diagnose(err error, verify verifier, secrets []string, body []byte) string 
 		return fmt.Sprintf("the secret and the body are right, but the %v", err)
 	case !errors.Is(err, signing.ErrMismatch):
 		return fmt.Sprintf("%v; it should read t=<seconds>,v1=<hex>, or v1,<base64>", err)
+	case len(body) == 0:
+		return "the body is empty; give the bytes that were received, as a file or on standard input"
 	}
 	genuine := func(body []byte, secrets ...string) bool {
 		keys, err := keysOf(secrets...)

@@ -38,6 +38,7 @@ func TestSignAndVerifyAgreeWithTheService(t *testing.T) {
 		{"--signature", " x-signature: " + signed["X-Signature"]},
 		{"--signature", signed["Webhook-Signature"], "--id", request.EventID, "--timestamp", timestamp},
 		{"--headers", fileWith(t, "\ufeff"+saved.String())},
+		{"--headers", fileWith(t, strings.ReplaceAll(saved.String(), "\n", ""))},
 		{"--headers", fileWith(t, sh.ok("sign", body)), "--signature-header", "X-Absent"},
 	} {
 		holds(t, sh.with(flags...).reading(request.Body).ok("verify"), "The signature is valid.")
@@ -63,6 +64,7 @@ func TestVerifySaysWhy(t *testing.T) {
 		{envelope, sorted, exampleSecret, 0, "the body was re-serialised: pombo writes"},
 		{envelope, envelope, `"` + exampleSecret + `"`, 0, "the secret has quotes around it"},
 		{envelope, envelope, strings.TrimPrefix(exampleSecret, "whsec_"), 0, "lacks its whsec_ prefix"},
+		{envelope, "", exampleSecret, 0, "the body is empty"},
 		{envelope, envelope, "another subscription's", 0, "the secret is most likely wrong"},
 	} {
 		headers := plainShell(t).reading(c.signed).ok("sign", "--secret", exampleSecret, "--timestamp", fmt.Sprint(time.Now().Add(-c.age).Unix()))
@@ -75,7 +77,7 @@ func TestVerifySaysWhy(t *testing.T) {
 	holds(t, sh.fails("verify", "--signature", "5257a869"), "malformed", "t=<seconds>,v1=<hex>")
 	holds(t, sh.fails("verify", "--signature", "v1,AAAA"), "--id and --timestamp")
 	holds(t, plainShell(t).fails("sign", "--secret", " "), "secret is empty")
-	verdict := sh.start("verify", "--signature", "t=1,v1=00", "--json")
+	verdict := sh.reading(envelope).start("verify", "--signature", "t=1,v1=00", "--json")
 	verdict.wait()
 	holds(t, verdict.out.String(), `{"valid":false,"reason":"the secret is most likely wrong`)
 }

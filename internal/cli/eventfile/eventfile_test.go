@@ -129,8 +129,8 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 
 func TestAFailedReadIsNotTheEnd(t *testing.T) {
 	broken := errors.New("the disk is gone")
-	for _, before := range []string{"", "1\n", "[1,", "[1]"} {
-		if _, err := read(io.MultiReader(strings.NewReader(before), iotest.ErrReader(broken)), "a"); !errors.Is(err, broken) {
+	for _, before := range []string{"", "1\n", "[1,", "[1]", `{"a":"b`} {
+		if _, err := read(io.MultiReader(strings.NewReader(before), iotest.ErrReader(broken)), "a"); !errors.Is(err, broken) || strings.Contains(err.Error(), "jsontext") {
 			t.Errorf("after %q: got %v", before, err)
 		}
 	}

@@ -45,12 +45,12 @@ func (v *values) next() (jsontext.Value, error) {
 	v.line = v.text.nextValueLine()
 	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
+	case v.text.failure != nil && errors.Is(err, v.text.failure):
+		return nil, v.text.failure // without the decoder's wrapping
 	case arrayEnded && (err == nil || malformed):
 		return nil, errAfterArray
 	case malformed:
 		return nil, v.explain(syntax)
-	case errors.Is(err, errTooLarge):
-		return nil, errTooLarge // without the decoder's wrapping
 	}
 	v.text.passTo(v.decoder.InputOffset())
 	return value, err
@@ -75,17 +75,22 @@ func (v *values) explain(syntax *jsontext.SyntacticError) error {
 // trackedText keeps what the decoder has read and not yet given out, to count its lines and to
 // bound its size.
 type trackedText struct {
-	source io.Reader
-	ahead  bytes.Buffer
-	offset int64 // of the start of ahead
-	line   int   // at offset
+	source  io.Reader
+	ahead   bytes.Buffer
+	offset  int64 // of the start of ahead
+	line    int   // at offset
+	failure error // of a read
 }
 
 func (t *trackedText) Read(p []byte) (int, error) {
 	if t.ahead.Len() > client.MaxBatchBytes {
-		return 0, errTooLarge
+		t.failure = errTooLarge
+		return 0, t.failure
 	}
 	n, err := t.source.Read(p)
+	if !errors.Is(err, io.EOF) {
+		t.failure = err
+	}
 	t.ahead.Write(p[:n])
 	return n, err
 }
