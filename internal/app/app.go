@@ -13,6 +13,7 @@ import (
 
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/api"
+	"github.com/pombo/pombo/internal/console/traffic"
 	"github.com/pombo/pombo/internal/datadir"
 	"github.com/pombo/pombo/internal/redisx"
 	"github.com/pombo/pombo/internal/store"
@@ -71,6 +72,7 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 
+	a.inBackground((&traffic.Recorder{Redis: a.Stores.Redis, Metrics: a.Services.Metrics}).Run)
 	a.inBackground(a.Services.Delivery.Run)
 	if staleKeys {
 		a.inBackground(a.reseal)

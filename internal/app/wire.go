@@ -15,6 +15,7 @@ import (
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/api"
 	"github.com/pombo/pombo/internal/catalog"
+	"github.com/pombo/pombo/internal/console"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/telemetry"
@@ -66,7 +67,11 @@ func (a *App) handler() http.Handler {
 	if a.Settings.Role == "worker" {
 		return api.NewWorkerRouter(a.Services)
 	}
-	return api.NewRouter(a.Services)
+	// The pages get what the API has no route for, so they cost its calls nothing.
+	router := api.NewRouter(a.Services)
+	pages := console.Parts{Services: a.Services, Redis: a.Stores.Redis, SignatureHeader: a.Settings.SignatureHeader}
+	router.NotFoundHandler = console.New(pages, router.NotFoundHandler)
+	return router
 }
 
 func (a *App) newSender(guard outbound.Guard) (*outbound.Sender, error) {

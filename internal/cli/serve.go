@@ -6,8 +6,10 @@ import (
 	"io"
 	"runtime"
 
+	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/app"
 	"github.com/pombo/pombo/internal/datadir"
+	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/telemetry"
 	"github.com/pombo/pombo/internal/version"
 )
@@ -38,7 +40,7 @@ func (c serveCommand) Run(ctx context.Context, term terminal) error {
 		return err
 	}
 	log.Info("serving", "url", node.URL, "role", c.Role, "version", version.String())
-	c.greet(term.out, node)
+	c.greet(ctx, term.out, node)
 
 	<-ctx.Done()
 	log.Info("stopping, after the requests and attempts in flight")
@@ -48,21 +50,24 @@ func (c serveCommand) Run(ctx context.Context, term terminal) error {
 }
 
 // greet shows a key only if it was made for this run, and is kept nowhere else.
-func (c serveCommand) greet(out io.Writer, node *app.App) {
+func (c serveCommand) greet(ctx context.Context, out io.Writer, node *app.App) {
 	fmt.Fprintf(out, "pombo %s is serving at %s\n", version.String(), node.URL)
+	if c.Role != "worker" {
+		fmt.Fprintf(out, "\n  Console  %s\n", wayIntoConsole(ctx, out, node))
+	}
 	if c.Redis != "" {
 		return
 	}
 	flags := ""
 	switch {
 	case c.InMemory && c.APIKey == "":
-		fmt.Fprint(out, "\n  Data     in memory; nothing is kept\n")
+		fmt.Fprint(out, "  Data     in memory; nothing is kept\n")
 		fmt.Fprintf(out, "  Key      export POMBO_URL=%s POMBO_API_KEY=%s\n", node.URL, node.Settings.APIKey)
 	case c.InMemory:
-		fmt.Fprint(out, "\n  Data     in memory; nothing is kept\n")
+		fmt.Fprint(out, "  Data     in memory; nothing is kept\n")
 		flags = " --url " + node.URL
 	default:
-		fmt.Fprintf(out, "\n  Data     %s\n", c.DataDir)
+		fmt.Fprintf(out, "  Data     %s\n", c.DataDir)
 		if c.APIKey == "" || len(c.EncryptionKey) == 0 {
 			fmt.Fprintf(out, "  Keys     %s (back it up: secrets cannot be read without it)\n", c.DataDir.KeysFile())
 		}
@@ -81,4 +86,14 @@ Next, in another terminal:
 	if len(c.AllowNetwork) == 0 {
 		fmt.Fprint(out, "To deliver to this machine, serve with --allow-network 127.0.0.1\n\n")
 	}
+}
+
+// Whoever opens the one-time link is an admin, so it is shown to a person and never written to a log.
+func wayIntoConsole(ctx context.Context, out io.Writer, node *app.App) string {
+	if isTerminal(out) {
+		if link, err := node.ConsoleLink(ctx); err == nil {
+			return fmt.Sprintf("%s (works once, within %s)", link, input.Duration(access.LinkLife))
+		}
+	}
+	return node.Services.PublicURL + " (sign in with a key)"
 }

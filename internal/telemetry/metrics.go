@@ -22,7 +22,7 @@ type Metrics struct {
 	problems     *prometheus.CounterVec
 }
 
-var secondsBuckets = []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 15, 60, 600}
+var secondsBuckets = [...]float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 15, 60, 600}
 
 // NewMetrics returns Metrics with a registry of their own.
 func NewMetrics() *Metrics {
@@ -38,10 +38,10 @@ func NewMetrics() *Metrics {
 		m.attempts[outcome] = attempts.WithLabelValues(outcome)
 	}
 	m.attemptTime = with.NewHistogram(prometheus.HistogramOpts{
-		Name: "pombo_attempt_duration_seconds", Help: "How long endpoints take to answer.", Buckets: secondsBuckets,
+		Name: "pombo_attempt_duration_seconds", Help: "How long endpoints take to answer.", Buckets: secondsBuckets[:],
 	})
 	m.firstAttempt = with.NewHistogram(prometheus.HistogramOpts{
-		Name: "pombo_delivery_latency_seconds", Help: "From when an event is accepted, or due, to a delivery's first attempt.", Buckets: secondsBuckets,
+		Name: "pombo_delivery_latency_seconds", Help: "From when an event is accepted, or due, to a delivery's first attempt.", Buckets: secondsBuckets[:],
 	})
 	m.problems = with.NewCounterVec(prometheus.CounterOpts{Name: "pombo_api_errors_total", Help: "API requests refused, by status."}, []string{"status"})
 	for _, status := range []string{"429", "500", "503"} {

@@ -1,0 +1,103 @@
+package console
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/subscriptions"
+)
+
+// deliveryTable lists deliveries: of one subscription, or of several, which have Names.
+type deliveryTable struct {
+	input.Page[history.Delivery]
+	Base  string
+	Names map[string]string // by subscription id
+}
+
+// tableOf returns the deliveries that a filter selects among all of the tenant's subscriptions.
+func (c *console) tableOf(v *visit, filter history.DeliveryFilter) (table deliveryTable, err error) {
+	set, err := c.Subscriptions.Reload(v.Context(), v.Tenant)
+	if err != nil {
+		return table, err
+	}
+	table = deliveryTable{Base: v.Base(), Names: map[string]string{}}
+	for _, sub := range set.All {
+		table.Names[sub.ID] = cmp.Or(sub.Description, sub.URL)
+	}
+	table.Page, err = c.History.Deliveries(v.Context(), v.Tenant, filter)
+	return table, err
+}
+
+type deliveriesPage struct {
+	deliveryTable
+	Statuses []store.Status
+	Filtered bool
+}
+
+func (c *console) deliveries(v *visit) error {
+	period, err := v.period()
+	if err != nil {
+		return err
+	}
+	filter := history.DeliveryFilter{
+		Status: store.Status(v.Field("status")), SubscriptionID: v.Field("subscription_id"), EventID: v.Field("event_id"),
+		Period: period, Paging: v.paging(),
+	}
+	table, err := c.tableOf(v, filter)
+	if err != nil {
+		return err
+	}
+	return show(v, "deliveries", deliveriesPage{table, store.Statuses, filter != history.DeliveryFilter{}})
+}
+
+type deliveryPage struct {
+	history.Delivery
+	Subscription *subscriptions.Subscription // nil once it is deleted
+	Payload      []byte                      // nil once the event is erased
+}
+
+func (c *console) delivery(v *visit) (err error) {
+	v.address = v.pathTo("deliveries", v.id)
+	var p deliveryPage
+	if p.Delivery, err = c.History.Delivery(v.Context(), v.Tenant, v.id); err != nil {
+		return err
+	}
+	if p.Subscription, err = c.Subscriptions.Get(v.Context(), v.Tenant, p.SubscriptionID); err != nil && !problem.Is(err, http.StatusNotFound) {
+		return err
+	}
+	record, err := c.History.Record(v.Context(), v.Tenant, p.EventID, store.Parts{Data: true})
+	if err != nil {
+		return err
+	}
+	if !record.Event.Erased {
+		var data []byte
+		if p.Payload, data, err = record.Event.Body(); err != nil {
+			return err
+		}
+		if p.Subscription != nil && p.Subscription.Body == subscriptions.Raw {
+			p.Payload = data
+		}
+	}
+	return show(v, "delivery", p)
+}
+
+func (c *console) replayDelivery(v *visit) error {
+	_, err := c.Delivery.Replay(v.Context(), v.Tenant, v.id)
+	return c.backToDelivery(v, "replayed", err)
+}
+
+func (c *console) cancelDelivery(v *visit) error {
+	_, err := c.Delivery.Cancel(v.Context(), v.Tenant, v.id)
+	return c.backToDelivery(v, "canceled", err)
+}
+
+func (c *console) backToDelivery(v *visit, done notice, err error) error {
+	if v.refused(err) {
+		return c.delivery(v)
+	}
+	return v.goTo(v.pathTo("deliveries", v.id), done, err)
+}

@@ -1,0 +1,47 @@
+package console
+
+import (
+	"github.com/pombo/pombo/internal/catalog"
+)
+
+func (c *console) eventTypes(v *visit) error {
+	types, err := c.Catalog.All(v.Context())
+	if err != nil {
+		return err
+	}
+	return show(v, "event-types", types)
+}
+
+// The name is in the query, since it may hold slashes and dots.
+func (c *console) eventTypeForm(v *visit) error {
+	if name := v.Field("name"); name != "" {
+		t, err := c.Catalog.Get(v.Context(), name)
+		if err != nil {
+			return err
+		}
+		v.Form.Set("description", t.Description)
+		v.Form.Set("schema", indented(t.Schema))
+		v.Form.Set("example", indented(t.Example))
+	}
+	return showEventTypeForm(v)
+}
+
+func showEventTypeForm(v *visit) error {
+	return show(v, "event-type-form", struct{ Exists bool }{v.URL.Query().Get("name") != ""})
+}
+
+func (c *console) saveEventType(v *visit) error {
+	f := &fields{visit: v}
+	definition := catalog.Definition{Description: v.Field("description"), Schema: orZero(f, "schema", asJSON), Example: orZero(f, "example", asJSON)}
+	if f.err == nil {
+		_, f.err = c.Catalog.Put(v.Context(), v.Field("name"), definition)
+	}
+	if v.refused(f.err) {
+		return showEventTypeForm(v)
+	}
+	return v.goTo("/event-types", "saved", f.err)
+}
+
+func (c *console) deleteEventType(v *visit) error {
+	return v.goTo("/event-types", "deleted", c.Catalog.Delete(v.Context(), v.Field("name")))
+}

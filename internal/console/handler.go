@@ -1,0 +1,141 @@
+package console
+
+import (
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gorilla/mux"
+	"golang.org/x/time/rate"
+
+	"github.com/pombo/pombo/internal/access"
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
+)
+
+var safetyHeaders = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+	"Referrer-Policy":        "same-origin", // with no-referrer, browsers would blank the Origin of our own forms
+	"X-Content-Type-Options": "nosniff",
+	"Cache-Control":          "no-store",
+}
+
+const (
+	smallForm = 256 << 10
+	largeForm = 2 << 20 // an event type; an event gets room for its data on top
+)
+
+var (
+	crossOrigin  = http.NewCrossOriginProtection()
+	errForgery   = problem.Forbidden("this form is out of date, or came from another site; go back, reload the page and try again")
+	errBadFields = problem.New(http.StatusBadRequest, "the form or the address cannot be read")
+)
+
+// handler is the one way into every route.
+func (c *console) handler(r route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		for name, value := range safetyHeaders {
+			w.Header().Set(name, value)
+		}
+		variables := mux.Vars(request)
+		v := &visit{Request: request, w: w, status: http.StatusOK, Tenant: tenantOf(variables["tenant"]), id: variables["id"]}
+		err := c.admit(v, r.action)
+		if err == nil {
+			err = r.handle(v)
+		}
+		if err != nil {
+			c.refuse(v, r, err)
+		}
+	})
+}
+
+func (c *console) admit(v *visit, action access.Action) (err error) {
+	if crossOrigin.Check(v.Request) != nil {
+		return errForgery
+	}
+	if action == anyone {
+		return v.readFields(smallForm)
+	}
+	if cookie, err := v.Cookie(cookieName(v.InPortal())); err == nil {
+		v.session = access.Session(cookie.Value)
+	}
+	if v.Caller, err = c.Access.CallerOf(v.Context(), v.session); err != nil {
+		return err
+	}
+	if action != signedIn {
+		if err := c.authorize(v, action); err != nil {
+			return err
+		}
+	}
+	limit := smallForm
+	if action == access.Publish || action == access.Administer {
+		limit = largeForm + 3*c.MaxEventBytes // a form spells a byte in up to three
+	}
+	if err := v.readFields(limit); err != nil {
+		return err
+	}
+	if v.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(v.PostForm.Get("form_token")), []byte(v.FormToken())) != 1 {
+		return errForgery
+	}
+	return nil
+}
+
+func (c *console) authorize(v *visit, action access.Action) error {
+	if err := v.Caller.May(action, v.Tenant); err != nil {
+		return err
+	}
+	if _, named := mux.Vars(v.Request)["tenant"]; named {
+		if err := input.Tenant.Check("tenant", v.Tenant); err != nil {
+			v.Tenant = ""
+			return err
+		}
+	}
+	return c.Access.Spend(v.Caller, access.RequestCost)
+}
+
+func (v *visit) readFields(limit int) error {
+	v.Body = http.MaxBytesReader(v.w, v.Body, int64(limit))
+	err := v.ParseForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return problem.TooLarge("the form is too large; go back and send less")
+	}
+	if err != nil {
+		return errBadFields
+	}
+	for _, values := range v.Form {
+		if !utf8.ValidString(strings.Join(values, " ")) {
+			return errBadFields
+		}
+	}
+	return nil
+}
+
+// An outage fails every request in the same way.
+var outageLog = rate.Sometimes{Interval: time.Second}
+
+func (c *console) refuse(v *visit, r route, err error) {
+	p := problem.From(err)
+	switch {
+	case p.Status == http.StatusUnauthorized && v.InPortal():
+		http.Redirect(v.w, v.Request, "/portal", http.StatusSeeOther)
+		return
+	case p.Status == http.StatusUnauthorized:
+		door := "/sign-in"
+		if v.Method == http.MethodGet && v.URL.Path != "/" {
+			door += "?next=" + url.QueryEscape(v.URL.RequestURI())
+		}
+		http.Redirect(v.w, v.Request, door, http.StatusSeeOther)
+		return
+	case p.Cause != nil && v.Context().Err() == nil:
+		outageLog.Do(func() { c.Log.Error("page failed", "route", r.method+" "+r.path, "status", p.Status, "error", err) })
+	}
+	v.status = p.Status
+	if err := show(v, "error", p); err != nil {
+		http.Error(v.w, p.Detail, p.Status)
+	}
+}

@@ -1,0 +1,50 @@
+package console
+
+import (
+	"cmp"
+
+	"github.com/pombo/pombo/delivery"
+	"github.com/pombo/pombo/internal/access"
+	"github.com/pombo/pombo/internal/catalog"
+	"github.com/pombo/pombo/internal/input"
+)
+
+func (c *console) publishForm(v *visit) (err error) {
+	var types []catalog.EventType
+	if v.may(access.ReadCatalog) {
+		if types, err = c.Catalog.All(v.Context()); err != nil {
+			return err
+		}
+	}
+	for _, t := range types {
+		if t.Name == v.Field("type") && !v.Form.Has("data") {
+			v.Form.Set("data", indented(t.Example))
+		}
+	}
+	return show(v, "publish", types)
+}
+
+func (c *console) publish(v *visit) error {
+	tenant, f := v.Field("tenant"), &fields{visit: v}
+	draft := delivery.Draft{
+		Type: v.Field("type"), Data: orZero(f, "data", asJSON), ID: optional(f, "id", asText),
+		OrderingKey: v.Field("ordering_key"), DeliverAt: optional(f, "deliver_at", asTime),
+	}
+	var accepted delivery.Accepted
+	err := cmp.Or(input.Tenant.Check("tenant", tenant), f.err)
+	if err == nil {
+		accepted, err = c.Delivery.Publish(v.Context(), tenant, &draft)
+	}
+	if v.refused(err) {
+		return c.publishForm(v)
+	}
+
+	done := notice("published")
+	if accepted.Repeat {
+		done = "repeated"
+	}
+	if !v.MayRead() {
+		return v.goTo("/publish", done, err)
+	}
+	return v.goTo(tenantPath(tenantsRoot, tenant)+"/events/"+accepted.ID, done, err)
+}

@@ -1,0 +1,127 @@
+// Package console is pombo's pages: the operator's console, and the portal that
+// shows one tenant its part of it. Like the API it is routes over the services,
+// under the same access rules.
+package console
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/gorilla/mux"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/pombo/pombo/internal/access"
+	"github.com/pombo/pombo/internal/api"
+	"github.com/pombo/pombo/internal/problem"
+)
+
+// Parts are what the pages stand on.
+type Parts struct {
+	api.Services
+	Redis           redis.UniversalClient // holds the traffic samples
+	SignatureHeader string
+}
+
+type console struct{ Parts }
+
+type route struct {
+	method, path string
+	action       access.Action
+	handle       func(*visit) error
+}
+
+// In place of an action: a route that takes no session, and one that takes any.
+const (
+	anyone   access.Action = "anyone"
+	signedIn access.Action = "signed in"
+)
+
+// A tenant's pages are served under both: to the operator, and to the tenant.
+const (
+	tenantsRoot = "/tenants/"
+	portalRoot  = "/portal/"
+)
+
+func (c *console) routes() []route {
+	routes := []route{
+		{"GET", "/assets/{id}", anyone, serveAsset},
+		{"GET", "/sign-in", anyone, c.signInForm},
+		{"POST", "/sign-in", anyone, c.signIn},
+		{"POST", "/sign-out", signedIn, c.signOut},
+		{"GET", "/portal", anyone, c.portalDoor},
+		{"POST", "/portal", anyone, c.enterPortal},
+		{"POST", portalRoot + "{tenant}/sign-out", signedIn, c.signOut},
+
+		{"GET", "/", access.Observe, c.overview},
+		{"GET", "/unhealthy", access.Observe, c.unhealthy},
+		{"GET", "/tenants", access.Observe, c.tenants},
+		{"GET", "/event-types", access.ReadCatalog, c.eventTypes},
+		{"GET", "/event-types/edit", access.Administer, c.eventTypeForm},
+		{"POST", "/event-types/edit", access.Administer, c.saveEventType},
+		{"POST", "/event-types/delete", access.Administer, c.deleteEventType},
+		{"GET", "/keys", access.Administer, c.keys},
+		{"POST", "/keys", access.Administer, c.createKey},
+		{"POST", "/keys/{id}/revoke", access.Administer, c.revokeKey},
+		{"GET", "/publish", access.Publish, c.publishForm},
+		{"POST", "/publish", access.Publish, c.publish},
+		{"GET", "/reference", signedIn, c.reference},
+		{"GET", tenantsRoot + "{tenant}/links", access.Administer, c.links},
+		{"POST", tenantsRoot + "{tenant}/links", access.Administer, c.createLink},
+		{"POST", tenantsRoot + "{tenant}/links/{id}/revoke", access.Administer, c.revokeLink},
+	}
+	for _, root := range []string{tenantsRoot, portalRoot} {
+		routes = append(routes, c.tenantRoutes(root+"{tenant}")...)
+	}
+	return routes
+}
+
+func (c *console) tenantRoutes(tenant string) []route {
+	subscription := tenant + "/subscriptions/{id}"
+	return []route{
+		{"GET", tenant, access.Read, c.subscriptions},
+		{"GET", tenant + "/subscribe", access.Manage, c.newSubscription},
+		{"POST", tenant + "/subscribe", access.Manage, c.createSubscription},
+		{"GET", subscription, access.Read, c.subscription},
+		{"GET", subscription + "/edit", access.Manage, c.editSubscription},
+		{"POST", subscription + "/edit", access.Manage, c.updateSubscription},
+		{"POST", subscription + "/secret", access.Manage, c.revealSecret},
+		{"POST", subscription + "/rotate", access.Manage, c.rotateSecret},
+		{"POST", subscription + "/test", access.Manage, c.sendTest},
+		{"POST", subscription + "/pause", access.Manage, c.pause},
+		{"POST", subscription + "/resume", access.Manage, c.resume},
+		{"POST", subscription + "/delete", access.Manage, c.deleteSubscription},
+		{"GET", subscription + "/replay", access.Manage, c.replayForm},
+		{"POST", subscription + "/replay", access.Manage, c.replayRange},
+		{"GET", tenant + "/replays/{id}", access.Read, c.replayProgress},
+
+		{"GET", tenant + "/deliveries", access.Read, c.deliveries},
+		{"GET", tenant + "/deliveries/{id}", access.Read, c.delivery},
+		{"POST", tenant + "/deliveries/{id}/replay", access.Manage, c.replayDelivery},
+		{"POST", tenant + "/deliveries/{id}/cancel", access.Manage, c.cancelDelivery},
+		{"GET", tenant + "/events", access.Read, c.events},
+		{"GET", tenant + "/events/{id}", access.Read, c.event},
+		{"GET", tenant + "/events/{id}/data", access.Read, c.downloadData},
+		{"GET", tenant + "/event-types", access.Read, c.eventTypes},
+		{"GET", tenant + "/verify", access.Read, c.verify},
+	}
+}
+
+// New returns the pages. A request that is for none of them, and not from a
+// browser, goes to otherwise.
+func New(parts Parts, otherwise http.Handler) *mux.Router {
+	c := &console{parts}
+	router := mux.NewRouter().SkipClean(true)
+	for _, r := range c.routes() {
+		router.Path(r.path).Methods(r.method).Handler(c.handler(r))
+	}
+	noPage := c.handler(route{action: anyone, handle: func(*visit) error { return problem.NotFound("there is no page at this address") }})
+	router.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if strings.HasPrefix(request.URL.Path, "/v1/") || !strings.Contains(request.Header.Get("Accept"), "text/html") {
+			otherwise.ServeHTTP(w, request)
+			return
+		}
+		noPage.ServeHTTP(w, request)
+	})
+	router.MethodNotAllowedHandler = router.NotFoundHandler
+	return router
+}

@@ -1,0 +1,53 @@
+package console
+
+import (
+	"time"
+
+	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/internal/access"
+	"github.com/pombo/pombo/internal/input"
+)
+
+type tenantsPage struct {
+	input.Page[history.Tenant]
+	SearchIsID bool // a tenant needs no creating, so any id can be opened
+}
+
+func (c *console) tenants(v *visit) error {
+	found, err := c.History.Tenants(v.Context(), v.Field("search"), v.paging())
+	if err != nil {
+		return err
+	}
+	return show(v, "tenants", tenantsPage{found, input.Tenant.Check("search", v.Field("search")) == nil})
+}
+
+type linksPage struct {
+	input.Page[access.Token]
+	NewLink string
+}
+
+func (c *console) links(v *visit) error { return c.showLinks(v, "") }
+
+func (c *console) showLinks(v *visit, newLink string) error {
+	tokens, err := c.Access.Tokens(v.Context(), v.Tenant, v.paging())
+	if err != nil {
+		return err
+	}
+	return show(v, "links", linksPage{tokens, newLink})
+}
+
+func (c *console) createLink(v *visit) error {
+	life, err := asDuration(v.Field("expires_in"))
+	if err != nil {
+		return err
+	}
+	token, err := c.Access.CreateToken(v.Context(), v.Tenant, time.Duration(life))
+	if err != nil {
+		return err
+	}
+	return c.showLinks(v, token.PortalURL(c.PublicURL))
+}
+
+func (c *console) revokeLink(v *visit) error {
+	return v.goTo(v.Base()+"/links", "revoked", c.Access.RevokeToken(v.Context(), v.Tenant, v.id))
+}
