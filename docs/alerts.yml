@@ -5,10 +5,10 @@ groups:
     rules:
       - alert: PomboNodeDown
         expr: up{job="pombo"} == 0
-        for: 2m
-        labels: { severity: warning }
+        for: 1m
+        labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} does not answer."
+          summary: "{{ $labels.instance }} does not answer, or cannot reach Redis to check the scrape's key."
 
       - alert: PomboStoreDown
         expr: pombo_store_up == 0

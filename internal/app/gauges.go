@@ -7,6 +7,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
+// Each tier has its own, so that one that hangs is not blamed on the other. Prometheus waits 10s.
+const tierPatience = 4 * time.Second
+
 // gauges measures the stores at each scrape, so every node reports the same.
 type gauges struct{ stores *Stores }
 
@@ -26,9 +29,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		gauge(name+"_up", "Whether the "+name+" answers.", value)
 		return err == nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
 
+	ctx, cancel := context.WithTimeout(context.Background(), tierPatience)
+	defer cancel()
 	if survey, err := g.stores.Store.Survey(ctx); up("store", err) {
 		gauge("deliveries_pending", "The backlog: deliveries that have not finished.", float64(survey.Pending))
 		gauge("deliveries_in_flight", "Attempts under way on all nodes.", float64(survey.InFlight))
@@ -45,6 +48,8 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	if g.stores.Archive == nil {
 		return
 	}
+	ctx, cancel = context.WithTimeout(context.Background(), tierPatience)
+	defer cancel()
 	if stats, err := g.stores.Archive.Stats(ctx); up("archive", err) {
 		gauge("archive_events", "Events in the archive.", float64(stats.Events))
 		gauge("archive_bytes", "The archive's size on disk.", float64(stats.Bytes))

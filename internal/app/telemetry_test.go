@@ -115,7 +115,7 @@ func exported(t *testing.T, to *testkit.Receiver) (spans []*trace.Span) {
 
 func TestReadyzFollowsWhetherRedisTakesWrites(t *testing.T) {
 	f := newFleet(t)
-	node := f.start()
+	node := f.start("--archive", newArchive(t))
 	signal := func(s syscall.Signal) func() { return func() { _ = syscall.Kill(f.Pid(), s) } }
 	demand := func(replicas string) func() {
 		return func() { f.client.ConfigSet(t.Context(), "min-replicas-to-write", replicas) }
@@ -128,6 +128,7 @@ func TestReadyzFollowsWhetherRedisTakesWrites(t *testing.T) {
 		awaitAnswer(t, node.As(""), "/readyz", http.StatusOK)
 		node.Publish("acme", "note", "1")
 	}
-	f.Kill()
-	node.Call("GET", "/metrics", "").Want(http.StatusOK, "pombo_store_up 0")
+	signal(syscall.SIGSTOP)()
+	defer signal(syscall.SIGCONT)()
+	node.Call("GET", "/metrics", "").Want(http.StatusOK, "pombo_store_up 0", "pombo_archive_up 1")
 }

@@ -131,6 +131,7 @@ var buildSkewed sync.Once
 func (r *run) skewClock(skew time.Duration) fault {
 	return fault{fmt.Sprintf("a node's clock off by %v", skew), none, func() {
 		program := filepath.Join(testkit.Root(r.t), "pombo-skewed.test")
+		testservers.Require(r.t, "gcc")
 		buildSkewed.Do(func() {
 			command(r.t, "go", "build", "-buildvcs=false", "-ldflags=-checklinkname=0 -s", "-o", program, "./testdata/skewed")
 		})
