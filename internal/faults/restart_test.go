@@ -3,6 +3,7 @@ package faults
 import (
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -99,7 +100,7 @@ func TestAnExportOfOneRedisImportsIntoACluster(t *testing.T) {
 	command(t, testkit.Binary(t), "export", file, "--data-dir", dir)
 
 	c := newCluster(t)
-	flags := append(c.flags, "--archive", filepath.Join(t.TempDir(), "archive.db"), "--encryption-key", testkit.EncryptionKey)
+	flags := slices.Concat(c.flags, []string{"--archive", filepath.Join(t.TempDir(), "archive.db"), "--encryption-key", testkit.EncryptionKey})
 	command(t, testkit.Binary(t), append([]string{"import", file}, flags...)...)
 	target := testkit.StartBinary(t, flags...)
 	for tenant, sub := range waiting {
