@@ -39,12 +39,14 @@ func (n *Network) UnmarshalText(text []byte) error {
 		}
 		n.Tenant, cidr = tenant, rest
 	}
+	prefix, _ := netip.ParsePrefix(cidr)
 	if address, err := netip.ParseAddr(cidr); err == nil {
-		n.Prefix = netip.PrefixFrom(address, address.BitLen())
-		return nil
+		prefix = netip.PrefixFrom(address, address.BitLen())
 	}
-	prefix, err := netip.ParsePrefix(cidr)
-	if err != nil {
+	if prefix.Addr().Is4In6() { // Check sees such addresses as IPv4
+		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
+	}
+	if !prefix.IsValid() {
 		return fmt.Errorf("%q is not a network; give CIDR or TENANT=CIDR, such as 10.1.0.0/16", text)
 	}
 	n.Prefix = prefix.Masked()

@@ -169,7 +169,8 @@ func failure(err error, timeout time.Duration) Reply {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return Reply{Fault: Unreachable, Error: "the connection was closed before a response"}
 	}
-	return Reply{Fault: Unreachable, Error: fmt.Sprintf("%.300s", strings.ToValidUTF8(err.Error(), "\uFFFD"))}
+	cause, _, _ := strings.Cut(err.Error(), ` "`) // it quotes what came back, which may be an echo of the request
+	return Reply{Fault: Unreachable, Error: fmt.Sprintf("%.300s", strings.ToValidUTF8(cause, "\uFFFD"))}
 }
 
 // A host without IPv6 gives the same error for such an address as one that is out of ports.
