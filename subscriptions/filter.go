@@ -41,12 +41,14 @@ func compileFilter(source string) (*filter, error) {
 	}
 	tree, issues := env.Parse(source)
 	if issues.Err() == nil {
-		renameType(tree)
+		if err := renameType(tree); err != nil {
+			return nil, err
+		}
 		tree, issues = env.Check(tree)
 	}
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return nil, problem.Invalid("filter: line %d, column %d: %s", first.Location.Line(), first.Location.Column()+1, first.Message)
+		return nil, problem.Invalid("filter: line %d, column %d: %.300s", first.Location.Line(), first.Location.Column()+1, first.Message)
 	}
 	if result := tree.OutputType(); !result.IsExactType(cel.BoolType) && !result.IsExactType(cel.DynType) {
 		return nil, problem.Invalid("filter: gives a %s; it must give true or false, as data.amount > 100 does", result)
@@ -61,12 +63,16 @@ func compileFilter(source string) (*filter, error) {
 // CEL keeps the name "type" for itself, so the variable goes by another inside.
 const typeVariable = "@type"
 
-func renameType(tree *cel.Ast) {
+func renameType(tree *cel.Ast) (err error) {
 	ast.PreOrderVisit(tree.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if e.Kind() == ast.IdentKind && e.AsIdent() == "type" {
 			e.SetKindCase(ast.NewExprFactory().NewIdent(e.ID(), typeVariable))
 		}
+		if e.Kind() == ast.ComprehensionKind && (e.AsComprehension().IterVar() == "type" || e.AsComprehension().AccuVar() == "type") {
+			err = problem.Invalid("filter: a loop's variable is called type, which is the event's; give it another name")
+		}
 	}))
+	return err
 }
 
 func (f *filter) matches(event *Candidate) (bool, error) {

@@ -19,6 +19,11 @@ import (
 
 const urlBytes = 2048
 
+var errLongURL = problem.Invalid("url: may have %d bytes at most, once it is percent-encoded", urlBytes)
+
+// An international name can map to anything: a full-width slash becomes a real one.
+var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?$`)
+
 // Some resolvers read 2130706433, 0x7f.1 or 127.1 as an address, and some don't.
 var numericHost = regexp.MustCompile(`(^|\.)(0x[0-9a-f]*|[0-9]+)\.?$`)
 
@@ -28,12 +33,12 @@ var hostProfile = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), id
 // normalURL puts the scheme and host in their plain form, and leaves the path
 // and query as given. Its errors never quote those: people put tokens there.
 func normalURL(given string) (string, error) {
-	given = strings.TrimSpace(given)
+	given = strings.TrimFunc(given, func(r rune) bool { return unicode.In(r, unicode.White_Space, unicode.Cf) }) // a paste can bring invisible ones
 	switch {
 	case given == "":
 		return "", problem.Invalid("url: is required; give one such as https://example.com/webhooks")
 	case len(given) > urlBytes:
-		return "", problem.Invalid("url: may have %d bytes at most", urlBytes)
+		return "", errLongURL
 	case strings.ContainsFunc(given, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
 		return "", problem.Invalid("url: has a space or a control character; write a space as %%20")
 	}
@@ -50,18 +55,21 @@ func normalURL(given string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	rest := given[len(parsed.Scheme+"://"):]
+	normal, rest := parsed.Scheme+"://"+host, given[len(parsed.Scheme+"://"):]
 	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
-		host += escapeNonASCII(rest[end:])
+		normal += escapeNonASCII(rest[end:])
 	}
-	return parsed.Scheme + "://" + host, nil
+	if len(normal) > urlBytes {
+		return "", errLongURL
+	}
+	return normal, nil
 }
 
 func normalHost(parsed *url.URL) (string, error) {
 	host, err := hostProfile.ToASCII(parsed.Hostname())
 	address, notAddress := netip.ParseAddr(host)
 	switch {
-	case err != nil, address.Zone() != "", notAddress != nil && strings.ContainsAny(host, `:%"<>`):
+	case err != nil, address.Zone() != "", notAddress != nil && !hostName.MatchString(host):
 		return "", problem.Invalid("url: %.60q is not a host name", parsed.Hostname())
 	case notAddress != nil && numericHost.MatchString(host):
 		return "", problem.Invalid("url: %.60q is an ambiguous address; write it as four decimal numbers", host)
