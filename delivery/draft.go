@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"cmp"
-	"context"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -50,7 +49,7 @@ func (b *Batch) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
-func (s *Service) check(ctx context.Context, d *Draft) error {
+func (s *Service) check(d *Draft) error {
 	var idErr error
 	if d.ID != nil {
 		idErr = input.ID.Check("id", *d.ID)
@@ -70,7 +69,7 @@ func (s *Service) check(ctx context.Context, d *Draft) error {
 	case d.DeliverAt != nil && time.Until(d.DeliverAt.Time) > furthestDelivery:
 		return problem.Invalid("deliver_at: may be 30 days ahead at most")
 	}
-	return s.Catalog.Check(ctx, d.Type, d.Data)
+	return nil
 }
 
 func (d *Draft) event(tenant string) *store.Event {

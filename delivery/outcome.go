@@ -1,10 +1,10 @@
 package delivery
 
 import (
-	"errors"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pombo/pombo/delivery/history"
@@ -63,7 +63,8 @@ func isRetryable(reply outbound.Reply, retryStatuses []int) bool {
 
 // retryAfter reads seconds or an HTTP date. Anything else asks for no wait.
 func retryAfter(value string, now time.Time) time.Duration {
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+	if strings.Trim(value, "0123456789") == "" {
+		seconds, _ := strconv.ParseUint(value, 10, 32) // the largest, if it is out of range
 		return min(time.Duration(seconds)*time.Second, longestRetryAfter)
 	}
 	if date, err := http.ParseTime(value); err == nil {

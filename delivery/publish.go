@@ -88,11 +88,14 @@ func (s *Service) publish(ctx context.Context, tenant string, entries []entry) (
 	defer func() { span.End(err) }()
 	for i := range entries {
 		e := &entries[i]
-		if err := s.check(ctx, e.draft); err != nil {
+		if err := s.check(e.draft); err != nil {
 			return e.blame(err)
 		}
 		e.event = e.draft.event(tenant)
 		e.event.Trace = span.Parent()
+		if err := s.checkSchema(ctx, e); err != nil {
+			return e.blame(err)
+		}
 	}
 	s.History.AwaitRoom(ctx, tenant)
 	return s.accept(ctx, tenant, entries)

@@ -2,8 +2,10 @@ package delivery
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
@@ -21,7 +23,7 @@ func markTwins(entries []entry) (ids []string, err error) {
 		case earlier == nil:
 			seen[id], ids = e, append(ids, id)
 		case e.draft.repeats(earlier.draft.Type, earlier.draft.Data):
-			e.first = earlier.event
+			e.first = cmp.Or(earlier.first, earlier.event)
 		default:
 			return nil, e.blame(problem.Conflict("id: %s is an earlier event's in this batch, with another type or data; give each event its own id", id))
 		}
@@ -56,6 +58,22 @@ func (s *Service) markRepeats(ctx context.Context, tenant *store.Tenant, entries
 		}
 	}
 	return nil
+}
+
+// checkSchema lets a repeat pass, though the schema has changed since the first.
+func (s *Service) checkSchema(ctx context.Context, e *entry) error {
+	misfit := s.Catalog.Check(ctx, e.draft.Type, e.draft.Data)
+	if misfit == nil || e.event.CallerID == "" {
+		return misfit
+	}
+	kept, err := s.History.Record(ctx, e.event.Tenant, e.event.CallerID, store.Parts{Data: true})
+	switch {
+	case problem.Is(err, http.StatusNotFound):
+		return misfit
+	case err != nil:
+		return err
+	}
+	return e.markRepeatOf(kept.Event)
 }
 
 func (e *entry) markRepeatOf(first *store.Event) error {
