@@ -26,11 +26,17 @@ func (a *api) getDelivery(c *call) error {
 }
 
 func (a *api) replayDelivery(c *call) error {
+	if err := c.decodeNothing(); err != nil {
+		return err
+	}
 	view, err := a.Delivery.Replay(c.Context(), c.tenant, c.id)
 	return answer(c, http.StatusAccepted, view, err)
 }
 
 func (a *api) cancelDelivery(c *call) error {
+	if err := c.decodeNothing(); err != nil {
+		return err
+	}
 	view, err := a.Delivery.Cancel(c.Context(), c.tenant, c.id)
 	return answer(c, http.StatusOK, view, err)
 }

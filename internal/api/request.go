@@ -45,6 +45,9 @@ func (c *call) decodeOptional(target any) error {
 	return input.Decode(body, target)
 }
 
+// decodeNothing refuses fields, which the caller would take to have had an effect.
+func (c *call) decodeNothing() error { return c.decodeOptional(&struct{}{}) }
+
 func (c *call) read(limit int) ([]byte, error) {
 	if c.ContentLength > int64(limit) {
 		return nil, errTooLarge(limit)

@@ -73,6 +73,9 @@ func (a *api) rotateSecret(c *call) error {
 }
 
 func (a *api) pause(c *call) error {
+	if err := c.decodeNothing(); err != nil {
+		return err
+	}
 	sub, err := a.Subscriptions.Pause(c.Context(), c.tenant, c.id)
 	return a.show(c, sub, "", err)
 }

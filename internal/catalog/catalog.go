@@ -98,6 +98,9 @@ func (c *Catalog) Put(ctx context.Context, name string, d Definition) (EventType
 	if d.Schema.Kind() == 'n' {
 		d.Schema = nil
 	}
+	if d.Example.Kind() == 'n' {
+		d.Example = nil
+	}
 	if err := cmp.Or(input.EventType.Check("name", name), d.check()); err != nil {
 		return EventType{}, err
 	}

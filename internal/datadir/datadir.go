@@ -12,6 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/joho/godotenv"
+
+	"github.com/pombo/pombo/internal/input"
 )
 
 // Dir is the path of a data directory.
@@ -57,12 +59,16 @@ type Keys struct {
 
 // Keys reads the generated keys.
 func (d Dir) Keys() (Keys, error) {
-	values, err := godotenv.Read(d.KeysFile())
+	saved, err := os.ReadFile(d.KeysFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return Keys{}, nil
 	}
+	if err != nil {
+		return Keys{}, err
+	}
+	values, err := godotenv.UnmarshalBytes(input.Text(saved))
 	if err != nil { // its text may quote a key
-		return Keys{}, fmt.Errorf("%s cannot be read, or is not lines of NAME=value", d.KeysFile())
+		return Keys{}, fmt.Errorf("%s is not lines of NAME=value", d.KeysFile())
 	}
 	return Keys{values["POMBO_API_KEY"], values["POMBO_ENCRYPTION_KEY"]}, nil
 }

@@ -38,13 +38,13 @@ func Text(saved []byte) []byte {
 }
 
 // Decode reads one JSON document into the struct that target points to, and
-// refuses fields that the struct lacks. An empty document counts as {}.
+// refuses fields that the struct lacks. A blank document counts as {}.
 func Decode(document []byte, target any, options ...json.Options) error {
 	text := Text(document)
-	if !utf8.Valid(text) {
+	if !utf8.Valid(text) || slices.Contains(text[:min(len(text), 2)], 0) { // UTF-16 with no byte order mark
 		return problem.New(http.StatusBadRequest, "the body is not valid UTF-8; save it as UTF-8 and send it again")
 	}
-	if len(text) == 0 {
+	if len(bytes.TrimSpace(text)) == 0 {
 		return nil
 	}
 	err := json.Unmarshal(text, target, json.RejectUnknownMembers(true), json.JoinOptions(options...))
@@ -86,7 +86,7 @@ func explain(err error, target reflect.Type) error {
 		if semantic.GoType != nil {
 			target = semantic.GoType
 		}
-		return problem.Invalid("%s: unknown field; the fields are %s", field, fieldsOf(target))
+		return problem.Invalid("%s: unknown field; %s", field, fieldsOf(target))
 	}
 	if cause, ok := errors.AsType[*problem.Problem](err); ok {
 		return problem.Within(field+": ", cause)
@@ -122,7 +122,10 @@ func fieldsOf(t reflect.Type) string {
 			names = append(names, name)
 		}
 	}
-	return strings.Join(names, ", ")
+	if len(names) == 0 {
+		return "this call takes none"
+	}
+	return "the fields are " + strings.Join(names, ", ")
 }
 
 func kindOf(t reflect.Type) string {

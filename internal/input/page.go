@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/pombo/pombo/internal/problem"
 )
@@ -44,15 +45,20 @@ func Cut[T any](items []T, size int, cursorOf func(T) string) Page[T] {
 	return Page[T]{Data: items[:size], NextCursor: new(cursorOf(items[size-1]))}
 }
 
+// cursorMark tells a cursor from any other text, which would pass for a place in the list.
+const cursorMark = "after_"
+
 // PageOf pages through a list that fits in memory, highest cursor first.
 func PageOf[T any](items []T, paging Paging, cursorOf func(T) string) (Page[T], error) {
 	size, err := paging.Size(MaxPage)
 	if err != nil {
 		return Page[T]{}, err
 	}
-	rest := slices.DeleteFunc(slices.Clone(items), func(item T) bool {
-		return paging.Cursor != "" && cursorOf(item) >= paging.Cursor
-	})
+	last, marked := strings.CutPrefix(paging.Cursor, cursorMark)
+	if paging.Cursor != "" && !marked {
+		return Page[T]{}, ErrCursor
+	}
+	rest := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return marked && cursorOf(item) >= last })
 	slices.SortFunc(rest, func(a, b T) int { return cmp.Compare(cursorOf(b), cursorOf(a)) })
-	return Cut(rest, size, cursorOf), nil
+	return Cut(rest, size, func(item T) string { return cursorMark + cursorOf(item) }), nil
 }
