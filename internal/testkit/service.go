@@ -125,6 +125,13 @@ func (s *Service) As(key string) *Service {
 	return &other
 }
 
+// In returns the service for use in a subtest, which its failures then end.
+func (s *Service) In(t testing.TB) *Service {
+	other := *s
+	other.t = t
+	return &other
+}
+
 // Log returns what the node has logged so far.
 func (s *Service) Log() string { return s.log() }
 
