@@ -62,24 +62,20 @@ func routes(t testing.TB) (all []route) {
 
 const headerValue = "a-header-value-to-keep-secret"
 
-// things are one of each that a route can name, all of the tenant acme.
-type things struct {
-	ids    *strings.Replacer
-	secret string
-}
-
-func newThings(t testing.TB, s *testkit.Service, endpoint string, settings ...string) things {
+// newThings makes one of each thing that a route can name, for the tenant acme,
+// and returns what fills them into a pattern.
+func newThings(t testing.TB, s *testkit.Service, endpoint, data string, settings ...string) *strings.Replacer {
 	eventType, services := "a."+rand.Text(), s.App.Services
 	sub := s.Subscribe("acme", endpoint, append(settings, `"event_types":["`+eventType+`"]`, `"headers":{"X-Key":"`+headerValue+`"}`)...)
-	event := s.Publish("acme", eventType, "{}")
+	event := s.Publish("acme", eventType, data)
 	delivery := s.AwaitDelivery("acme", event, func(client.Delivery) bool { return true })
 	replay := testkit.Decode[client.Receipt](s.Call("POST", "/v1/tenants/acme/subscriptions/"+sub.ID+"/replay", `{"since":"2100-01-01T00:00:00Z"}`))
-	return things{secret: sub.Secret, ids: strings.NewReplacer(
+	return strings.NewReplacer(
 		"{tenant}", "acme", "assets/{id}", "assets/console.js", "subscriptions/{id}", "subscriptions/"+sub.ID, "events/{id}", "events/"+event,
 		"deliveries/{id}", "deliveries/"+delivery.ID, "replays/{id}", "replays/"+replay.ID,
 		"keys/{id}", "keys/"+testkit.Must(services.Access.CreateKey(t.Context(), "spare", access.Viewer))(t).ID,
 		"links/{id}", "links/"+tokenOf(t, s, "acme").ID,
-	)}
+	)
 }
 
 func tokenOf(t testing.TB, s *testkit.Service, tenant string) access.Token {
@@ -99,7 +95,7 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 		"owner": token, "stranger": tokenOf(t, s, "acme2").Token,
 	} {
 		t.Run(who, func(t *testing.T) {
-			named := newThings(t, s, endpoint, `"paused":true`)
+			named := newThings(t, s, endpoint, "{}", `"paused":true`)
 			for _, r := range routes(t) {
 				v := visitor{t: t, url: s.URL}
 				if key != "" {
@@ -110,7 +106,7 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 					t.Fatalf("the test does not say who may %s", name)
 				}
 				may := slices.Contains(strings.Fields(allowed[name]), who)
-				got := v.send(r.method, named.ids.Replace(r.pattern), url.Values{
+				got := v.send(r.method, named.Replace(r.pattern), url.Values{
 					"form_token": {v.session.FormToken()}, "key": {testkit.AdminKey}, "token": {token},
 					"url": {endpoint}, "event_types": {"none"}, "last": {"0s"}, "expires_in": {"1h"},
 					"name": {"a.b"}, "role": {"viewer"}, "tenant": {"other"}, "type": {"a.b"}, "data": {"1"},
@@ -120,7 +116,7 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 					t.Errorf("%s shows a secret that it should not, or lacks one", name)
 				}
 				if may && strings.HasSuffix(name, "{id}/delete") {
-					named = newThings(t, s, endpoint, `"paused":true`)
+					named = newThings(t, s, endpoint, "{}", `"paused":true`)
 				}
 			}
 		})
@@ -149,12 +145,12 @@ func checkAdmission(got answer, who string, may bool) {
 func TestEveryFormNeedsItsTokenAndOurOrigin(t *testing.T) {
 	t.Parallel()
 	s := testkit.Start(t)
-	named, v, other := newThings(t, s, testkit.NewReceiver(t).URL), signIn(t, s, testkit.AdminKey), signIn(t, s, testkit.AdminKey)
+	named, v, other := newThings(t, s, testkit.NewReceiver(t).URL, "{}"), signIn(t, s, testkit.AdminKey), signIn(t, s, testkit.AdminKey)
 	for _, r := range routes(t) {
 		if r.method != "POST" {
 			continue
 		}
-		path, genuine := named.ids.Replace(r.pattern), url.Values{"form_token": {v.session.FormToken()}, "key": {testkit.AdminKey}}
+		path, genuine := named.Replace(r.pattern), url.Values{"form_token": {v.session.FormToken()}, "key": {testkit.AdminKey}}
 		v.send("POST", path, genuine, "Sec-Fetch-Site", "same-site").want(http.StatusForbidden, "another site")
 		v.send("POST", path, genuine, "Origin", "https://elsewhere.example").want(http.StatusForbidden, "another site")
 		if allowed["POST "+r.pattern] != everyone {
@@ -167,9 +163,9 @@ func TestEveryFormNeedsItsTokenAndOurOrigin(t *testing.T) {
 func TestAViewerIsOfferedNoChange(t *testing.T) {
 	t.Parallel()
 	s := testkit.Start(t)
-	named, viewer := newThings(t, s, testkit.NewReceiver(t).URL), signIn(t, s, keyOf(t, s, access.Viewer).Key)
+	named, viewer := newThings(t, s, testkit.NewReceiver(t).URL, "{}"), signIn(t, s, keyOf(t, s, access.Viewer).Key)
 	for _, r := range routes(t) {
-		if page := viewer.get(named.ids.Replace(r.pattern)); r.method == "GET" && strings.Count(page.html, "form_token") > 1 {
+		if page := viewer.get(named.Replace(r.pattern)); r.method == "GET" && strings.Count(page.html, "form_token") > 1 {
 			t.Errorf("%s has a form other than the one that signs out", r.pattern)
 		}
 	}

@@ -26,7 +26,7 @@ func conditionOf(s subscriptions.View) verdict {
 	case s.Status == store.Paused:
 		return verdict{"idle", "Paused", "Deliveries wait until it is resumed."}
 	case s.Health.Breaker != subscriptions.Closed:
-		return verdict{"bad", "Failing", "The endpoint keeps failing, so deliveries are held while single ones probe it. Once it is mended, resume to send them now."}
+		return verdict{"bad", "Failing", "The endpoint keeps failing, so deliveries are held while single ones probe it. A test shows its answer. Once it is mended, resume to send them now."}
 	case s.Health.HeldUntil != nil:
 		return verdict{"warn", "Held", "The endpoint asked for a break, or requests cannot be made just now. Waiting uses no attempts."}
 	case s.Health.FailingSince != nil:

@@ -2,6 +2,7 @@ package console
 
 import (
 	"github.com/pombo/pombo/internal/catalog"
+	"github.com/pombo/pombo/internal/problem"
 )
 
 func (c *console) eventTypes(v *visit) error {
@@ -27,12 +28,17 @@ func (c *console) eventTypeForm(v *visit) error {
 }
 
 func showEventTypeForm(v *visit) error {
-	return show(v, "event-type-form", struct{ Exists bool }{v.URL.Query().Get("name") != ""})
+	return show(v, "event-type-form", struct{ Exists bool }{isEditing(v)})
 }
+
+func isEditing(v *visit) bool { return v.URL.Query().Get("name") != "" }
 
 func (c *console) saveEventType(v *visit) error {
 	f := &fields{visit: v}
 	definition := catalog.Definition{Description: v.Field("description"), Schema: orZero(f, "schema", asJSON), Example: orZero(f, "example", asJSON)}
+	if _, err := c.Catalog.Get(v.Context(), v.Field("name")); err == nil && !isEditing(v) {
+		f.note("name", problem.Conflict("is in the catalogue already; edit that entry, or choose another name"))
+	}
 	if f.err == nil {
 		_, f.err = c.Catalog.Put(v.Context(), v.Field("name"), definition)
 	}

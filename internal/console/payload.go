@@ -18,7 +18,7 @@ const (
 // indented changes only the space between tokens: no number or escape is parsed.
 func indented(document []byte) string {
 	var out bytes.Buffer
-	if len(document) > mostFormatted || json.Indent(&out, document, "", "  ") != nil {
+	if len(document) > mostFormatted || json.Indent(&out, document, "", "  ") != nil || out.Len() > mostShown {
 		return string(document)
 	}
 	return out.String()

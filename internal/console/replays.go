@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pombo/pombo/delivery"
+	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
@@ -45,19 +46,16 @@ func (c *console) startReplay(v *visit) (delivery.Progress, error) {
 
 type replayPage struct {
 	delivery.Progress
+	Waiting      int
 	Subscription subscriptions.View
 	Recent       deliveryTable
 }
 
-// Waiting is at most how many of the queued deliveries have yet to finish: the
-// subscription's count holds newer ones too.
-func (p replayPage) Waiting() int { return min(p.Subscription.Health.Pending, p.Queued) }
-
 // Finished is how many of the queued deliveries have succeeded or failed.
-func (p replayPage) Finished() int { return p.Queued - p.Waiting() }
+func (p replayPage) Finished() int { return p.Queued - p.Waiting }
 
 // Done reports whether nothing more will happen.
-func (p replayPage) Done() bool { return p.Status == store.JobCompleted && p.Waiting() == 0 }
+func (p replayPage) Done() bool { return p.Status == store.JobCompleted && p.Waiting == 0 }
 
 func (c *console) replayProgress(v *visit) (err error) {
 	var p replayPage
@@ -67,8 +65,27 @@ func (c *console) replayProgress(v *visit) (err error) {
 	if p.Subscription, err = c.viewOf(v.Context(), v.Tenant, p.SubscriptionID); err != nil && !problem.Is(err, http.StatusNotFound) {
 		return err
 	}
+	if p.Waiting, err = c.stillWaiting(v, p); err != nil {
+		return err
+	}
 	if p.Recent, err = c.recentOf(v, p.SubscriptionID); err != nil {
 		return err
 	}
 	return show(v, "replay", p)
+}
+
+// stillWaiting is at most how many of the queued deliveries have yet to finish.
+// The subscription's count holds newer ones too, so the replay's own range says when it is none.
+func (c *console) stillWaiting(v *visit, p replayPage) (int, error) {
+	job, err := c.Store.Job(v.Context(), v.Tenant, p.ID)
+	if job == nil {
+		return 0, err
+	}
+	pending, err := c.History.Deliveries(v.Context(), v.Tenant, history.DeliveryFilter{
+		Status: store.StatusPending, SubscriptionID: p.SubscriptionID, Period: history.Period{Until: job.Before.Time()}, Paging: input.Paging{Limit: 1},
+	})
+	if len(pending.Data) == 0 {
+		return 0, err
+	}
+	return min(p.Subscription.Health.Pending, p.Queued), nil
 }

@@ -125,8 +125,7 @@ func (f *fields) change() subscriptions.Change {
 // wantedTypes joins the ticked boxes and the typed patterns, which share a name.
 func (v *visit) wantedTypes() []string {
 	types, _ := listOf(asText)(spell(v.Form["event_types"])) // any text will do
-	slices.Sort(types)
-	return slices.Compact(types)
+	return types
 }
 
 func asSchedule(text string) ([]input.Duration, error) {

@@ -101,6 +101,8 @@ addEventListener("pageshow", () => {
 addEventListener("hashchange", signInFromFragment);
 signInFromFragment();
 focusRefusedField();
+// On a phone, a row of tabs may be wider than the screen.
+for (const tab of document.querySelectorAll("nav [aria-current=page]")) tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 2;
 // A reload then gets the page, in place of repeating a form or its notice.
 if (address) history.replaceState(null, "", address + location.hash);
 if (document.querySelector("[data-live]")) keepLive();

@@ -11,6 +11,7 @@ type document struct {
 	Info       struct{ Description string }
 	Tags       []struct{ Name, Description string }
 	Paths      ordered[pathItem]
+	Webhooks   ordered[pathItem]
 	Components struct {
 		Parameters map[string]parameter
 		Responses  map[string]message

@@ -22,7 +22,7 @@ type Topic struct {
 	Calls             []Call
 }
 
-// Call is one operation.
+// Call is one operation. One that pombo makes has no Path.
 type Call struct {
 	ID, Method, Path     string
 	Summary, Description string
@@ -65,6 +65,10 @@ func Parse(openAPI []byte) (Reference, error) {
 	r := Reference{Introduction: strings.Split(d.Info.Description, "\n\n")}
 	for _, tag := range d.Tags {
 		r.Topics = append(r.Topics, Topic{tag.Name, tag.Description, d.calls(tag.Name)})
+	}
+	for _, webhook := range d.Webhooks {
+		call := d.call("POST", "", webhook.value.Parameters, webhook.value.Post)
+		r.Topics = append(r.Topics, Topic{"Webhooks", "What pombo sends to a subscription.", []Call{call}})
 	}
 	for _, s := range d.Components.Schemas {
 		if fields := d.fields(s.value); len(fields) > 0 {

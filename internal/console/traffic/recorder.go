@@ -20,10 +20,11 @@ type Recorder struct {
 
 // Run samples at the end of each interval, and once more when ctx ends.
 func (r *Recorder) Run(ctx context.Context) {
-	for ctx.Err() == nil {
+	for stopped := false; !stopped; {
 		start := time.Now().Truncate(interval)
 		select {
 		case <-ctx.Done():
+			stopped = true
 		case <-time.After(time.Until(start.Add(interval))):
 		}
 		// A lost sample is a dip in a chart. Delivery's own chores log an outage.

@@ -1,0 +1,26 @@
+package chart_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/pombo/pombo/internal/console/chart"
+)
+
+func TestLinesShareARoundScaleAndBreakAtGaps(t *testing.T) {
+	gap := math.NaN()
+	c := chart.New("", []string{"a", "b", "c", "d", "e"}, 1, func(v float64) string { return fmt.Sprint(v) },
+		chart.Series{Name: "low", Values: []float64{0, 10, gap, 20, gap}},
+		chart.Series{Name: "high", Values: []float64{gap, gap, gap, gap, 35}})
+	if !slices.Equal(c.Ticks, []string{"40", "20", "0"}) {
+		t.Errorf("the ticks are %v", c.Ticks)
+	}
+	if got := c.Lines[0].Stroke; got != "M 0.00,100.00 25.00,75.00h0M 75.00,50.00h0" {
+		t.Errorf("the line is %s", got)
+	}
+	if got := c.Columns[1].Text; got != "b\nlow: 10\nhigh: NaN" {
+		t.Errorf("the second column says %q", got)
+	}
+}
