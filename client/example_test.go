@@ -18,7 +18,7 @@ func Example() {
 
 	pombo, err := client.New(url, key)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	acme := pombo.Tenant("acme")
 
@@ -26,13 +26,13 @@ func Example() {
 	event := client.Event{ID: "invoice-1042-paid", Type: "invoice.paid", Data: []byte(`{"amount": 49.00}`)}
 	for range 2 {
 		if _, err := acme.Publish(ctx, event); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 	}
 
 	for stored, err := range acme.Events(ctx, client.EventFilter{Type: "invoice.paid"}) {
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		fmt.Println(stored.ID, string(stored.Data))
 	}
@@ -50,7 +50,7 @@ func ExampleTenant_Subscribe() {
 		Filter:     "data.amount >= 1000",
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(subscription.Status, subscription.Secret[:6])
 	// Output: active whsec_
@@ -65,14 +65,14 @@ func ExampleTenant_Follow() {
 		{Type: "order.shipped", Data: []byte(`{"order": 7}`)},
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	for event, err := range acme.Follow(ctx, client.FeedQuery{}) {
 		if client.Temporary(err) {
 			continue // Follow goes on from where it was
 		} else if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		fmt.Println(event.Type) // then save event.Cursor, to start from there next time
 		if event.Type == "order.shipped" {

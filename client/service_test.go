@@ -157,7 +157,7 @@ func TestATokenCarriesASubscriberThroughAnOutage(t *testing.T) {
 
 	failed := service.AwaitStatus("acme", service.Publish("acme", "a", "1"), client.Failed)
 	missed := service.Publish("acme", "a", "2")
-	if got := must(acme.Delivery(ctx, failed.ID)); got.Reason != "gone" || got.Attempts[0].StatusCode != 410 {
+	if got := must(acme.Delivery(ctx, failed.ID)); got.Reason != "gone" || got.Attempts[0].StatusCode != http.StatusGone {
 		t.Errorf("got %+v", got)
 	}
 	wantError(t, errorOf(acme.StartReplay(ctx, id, client.ReplayRange{Since: start})), client.ErrConflict)

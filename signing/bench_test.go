@@ -2,6 +2,7 @@ package signing_test
 
 import (
 	"bytes"
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"testing"
@@ -12,7 +13,7 @@ import (
 	"github.com/pombo/pombo/signing"
 )
 
-// BenchmarkVerify sets each check beside its floor, SHA-256 of the body, and the providers' own libraries.
+// BenchmarkVerify sets each check beside its floors, SHA-256 and HMAC of the body, and the providers' own libraries.
 func BenchmarkVerify(b *testing.B) {
 	keys, now := keysOf(b, secret), time.Now()
 	library := standardLibrary(b, keys[0])
@@ -33,6 +34,8 @@ func BenchmarkVerify(b *testing.B) {
 			})
 		}
 		run("SHA-256", func() error { sha256.Sum256(body); return nil })
+		bare, sum := hmac.New(sha256.New, []byte(secret)), make([]byte, 0, sha256.Size)
+		run("HMAC", func() error { bare.Reset(); bare.Write(body); bare.Sum(sum); return nil })
 		run("Verify", func() error { return signing.Verify(keys, header, body, now, signing.DefaultTolerance) })
 		run("VerifyStandard", func() error { return signing.VerifyStandard(keys, standard, body, now, signing.DefaultTolerance) })
 		run("VerifyBody", func() error { return signing.VerifyBody(keys, hexSignature, body) })

@@ -109,15 +109,15 @@ func withHelp(args []string) []string {
 
 // commandOf returns as much of the command's name as was understood before a usage error.
 func commandOf(err error) string {
-	name := "pombo"
+	words := []string{"pombo"}
 	if usage, ok := errors.AsType[*kong.ParseError](err); ok && usage.Context != nil {
 		for _, step := range usage.Context.Path {
 			if step.Command != nil {
-				name += " " + step.Command.Name
+				words = append(words, step.Command.Name)
 			}
 		}
 	}
-	return name
+	return strings.Join(words, " ")
 }
 
 func addVariables(parser *kong.Kong) error {

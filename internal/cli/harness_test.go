@@ -40,8 +40,8 @@ func shellAt(t *testing.T, url, key string) shell {
 }
 
 // acmeShell returns a shell whose commands concern tenant acme of a new service.
-func acmeShell(t *testing.T, serveFlags ...string) (shell, *testkit.Service) {
-	service := testkit.Start(t, serveFlags...)
+func acmeShell(t *testing.T) (shell, *testkit.Service) {
+	service := testkit.Start(t)
 	return shellAt(t, service.URL, testkit.AdminKey).with("--tenant", "acme"), service
 }
 

@@ -16,7 +16,7 @@ func ExampleReconciler_CatchUp() {
 	defer pombo.Close()
 	verifier, err := receiverkit.Pombo("the subscription's secret")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	receiver := receiverkit.New(verifier, func(_ context.Context, event receiverkit.Event) error {
 		fmt.Println("handled", event.ID)
@@ -26,10 +26,10 @@ func ExampleReconciler_CatchUp() {
 	// A redisstore.Store or a sqlstore.Store keeps the cursor across restarts.
 	reconciler, err := reconcile.New(reconcile.Feed{URL: pombo.URL, Token: "the tenant's token", Tenant: "acme"}, receiver, cursors{}, reconcile.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	if err := reconciler.CatchUp(context.Background()); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	// Output: handled evt_1
 }

@@ -17,13 +17,13 @@ import (
 func Example() {
 	server, err := miniredis.Run() // in place of your Redis
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer server.Close()
 	const secret = "the subscription's secret"
 	verifier, err := receiverkit.Pombo(secret)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	// Each of three processes gets a copy of one event.

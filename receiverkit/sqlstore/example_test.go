@@ -17,13 +17,13 @@ func ExampleStore_Once() {
 	ctx := context.Background()
 	db, err := sql.Open("sqlite", ":memory:") // for a file, use OpenSQLite
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer db.Close()
 	db.SetMaxOpenConns(1)
 	store, err := sqlstore.New(ctx, db, sqlstore.SQLite, sqlstore.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	event := receiverkit.Event{Source: "pombo", Tenant: "acme", ID: "evt_1"}
