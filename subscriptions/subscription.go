@@ -89,6 +89,14 @@ func (s *Subscription) WantsType(eventType string) bool {
 	})
 }
 
+// ExactTypes returns the event types that the subscription wants, or nil unless it names each.
+func (s *Subscription) ExactTypes() []string {
+	if slices.ContainsFunc(s.EventTypes, func(pattern string) bool { return strings.HasSuffix(pattern, "*") }) {
+		return nil
+	}
+	return s.EventTypes
+}
+
 // Wants reports whether the subscription wants an event. An event that the
 // filter cannot evaluate is not wanted, and the error says why.
 func (s *Subscription) Wants(event *Candidate) (bool, error) {

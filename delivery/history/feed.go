@@ -16,6 +16,7 @@ const (
 	maxFeedPage = 1000
 	longestWait = 30 * time.Second
 	longestScan = 10_000 // events that one call looks at; the cursor goes on from there
+	mostIndexes = 20     // of event types, that one call merges instead of looking at every event
 	pollEvery   = 500 * time.Millisecond
 )
 
@@ -40,6 +41,7 @@ type feedReader struct {
 	tenant       *store.Tenant
 	eventType    string
 	subscription *subscriptions.Subscription
+	indexes      []string // the event types to read; "" is all
 	size         int
 	cursor       feedCursor
 	bodies       [][]byte
@@ -74,7 +76,7 @@ func (h *History) Feed(ctx context.Context, tenant string, filter FeedFilter) (F
 }
 
 func (h *History) newFeedReader(ctx context.Context, tenant string, filter FeedFilter) (r *feedReader, err error) {
-	r = &feedReader{History: h, eventType: filter.Type}
+	r = &feedReader{History: h, eventType: filter.Type, indexes: []string{filter.Type}}
 	if filter.Wait > longestWait {
 		return nil, problem.Invalid("wait: may be 30s at most")
 	}
@@ -87,6 +89,9 @@ func (h *History) newFeedReader(ctx context.Context, tenant string, filter FeedF
 	if filter.SubscriptionID != "" {
 		if r.subscription, err = h.subscriptions.Get(ctx, tenant, filter.SubscriptionID); err != nil {
 			return nil, err
+		}
+		if types := r.subscription.ExactTypes(); filter.Type == "" && len(types) > 0 && len(types) <= mostIndexes {
+			r.indexes = types
 		}
 	}
 	if r.tenant, err = h.store.Tenant(ctx, tenant); err != nil {
@@ -104,7 +109,7 @@ func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 	}
 	for scanned := 0; !atEnd && len(r.bodies) < r.size && r.bytes < pageBytes && scanned < longestScan; {
 		step := r.size - len(r.bodies)
-		if r.subscription != nil {
+		if r.subscription != nil && (r.indexes[0] == "" || r.subscription.Filter != "" || scanned > 0) {
 			step = max(step, 250) // it may want few of them
 		}
 		places, err := r.nextPlaces(ctx, step)
@@ -118,11 +123,12 @@ func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 		atEnd = len(places) == 0 || len(places) < step && r.cursor.after == places[len(places)-1]
 	}
 
-	// Pass other types too, or their expiry would look like a gap. And no event
-	// may later come in behind a cursor that has run ahead of the last one accepted.
-	if atEnd && r.eventType != "" {
-		r.cursor.after = store.Place{Turn: r.tenant.Now, Position: store.LastPosition}
+	if atEnd && r.indexes[0] != "" {
+		if err := r.passOtherTypes(ctx); err != nil {
+			return false, err
+		}
 	}
+	// No event may later come in behind a cursor that has run ahead of the last one accepted.
 	if after := r.cursor.after; after != start.after && after.Turn != after.Position {
 		if _, err := r.store.Fence(ctx, r.tenant.Name); err != nil {
 			return false, err
@@ -142,16 +148,27 @@ func (r *feedReader) nextPlaces(ctx context.Context, limit int) ([]store.Place, 
 	if after.Position >= after.Turn {
 		from++
 	}
-	positions, err := r.Positions(ctx, r.tenant, store.EventQuery{Type: r.eventType, From: from, To: r.tenant.Now, OldestFirst: true, Limit: limit})
-	if err != nil {
-		return nil, err
+	places, err := r.scheduled(ctx, r.tenant, after, limit)
+	for i := 0; i < len(r.indexes) && err == nil; i++ {
+		var positions []store.Position
+		positions, err = r.Positions(ctx, r.tenant, store.EventQuery{Type: r.indexes[i], From: from, To: r.tenant.Now, OldestFirst: true, Limit: limit})
+		accepted := make([]store.Place, len(positions))
+		for i, position := range positions {
+			accepted[i] = store.Place{Turn: position, Position: position}
+		}
+		places = merge(places, accepted, limit, store.Place.Compare)
 	}
-	accepted := make([]store.Place, len(positions))
-	for i, position := range positions {
-		accepted[i] = store.Place{Turn: position, Position: position}
+	return places, err
+}
+
+// passOtherTypes moves the cursor over the events that were not read, whose
+// expiry would otherwise look like a gap.
+func (r *feedReader) passOtherTypes(ctx context.Context) error {
+	newest, err := r.Positions(ctx, r.tenant, store.EventQuery{From: r.cursor.after.Turn + 1, To: r.tenant.Now, Limit: 1})
+	if len(newest) > 0 {
+		r.cursor.after = store.Place{Turn: newest[0], Position: newest[0]}
 	}
-	scheduled, err := r.scheduled(ctx, r.tenant, after, limit)
-	return merge(accepted, scheduled, limit, store.Place.Compare), err
+	return err
 }
 
 // collect adds the wanted events at places to the page, as far as they fit,

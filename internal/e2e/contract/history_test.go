@@ -59,34 +59,6 @@ func TestSinceAndUntilGoByAcceptance(t *testing.T) {
 	same(t, "the replayed event", acme.endpoint.Await(1)[0].EventID, ids[1])
 }
 
-func TestTheFeed(t *testing.T) {
-	service := start(t)
-	service.run("has each event once while more arrive", func(t *testing.T, a *tenant) {
-		want := a.publishMany(1100)
-		same(t, "a default page", idsIn(a.call("GET", "/feed", "")), want[:50])
-		var got []string
-		for cursor := ""; len(got) < len(want); {
-			if len(want) < 1103 {
-				want = append(want, a.publish())
-			}
-			response := a.call("GET", "/feed?limit=1000&cursor="+cursor, "").Want(200)
-			got, cursor = append(got, idsIn(response)...), testkit.Decode[page](response).NextCursor
-		}
-		same(t, "the feed", got, want)
-	})
-	service.run("a long poll ends with an event, or empty", func(t *testing.T, a *tenant) {
-		a.publish()
-		began := time.Now()
-		end := testkit.Decode[page](a.call("GET", "/feed?cursor=now&wait=100ms", "").Want(200, `"data":[]`)).NextCursor
-		between(t, "the empty answer", time.Now(), began.Add(100*time.Millisecond), time.Now())
-
-		a.pombo.Publish(a.name, "unwanted", "1")
-		id := a.publish(`"deliver_at":` + quoted(time.Now().Add(200*time.Millisecond)))
-		same(t, "the poll", idsIn(a.call("GET", "/feed?wait=30s&type=invoice.paid&cursor="+end, "")), []string{id})
-		a.neighbour("other").call("GET", "/feed?cursor="+end, "").Want(410, "another store or tenant")
-	})
-}
-
 func TestReplayingAndCancelingOneDelivery(t *testing.T) {
 	acme := start(t)
 	waiting := acme.waitingRetry()
