@@ -22,7 +22,7 @@ var setUps = map[string]func(*run) []fault{
 // One node, with its private Redis and SQLite.
 func privateSetUp(r *run) []fault {
 	dir := datadir.Dir(r.t.TempDir())
-	r.start([]string{"--data-dir", string(dir), "--max-memory", "512MiB"}, "all")
+	r.start([]string{"--data-dir", string(dir), "--max-memory", "64MiB"}, "all")
 	n := r.nodes[0]
 	tear := func(tail string) func() {
 		return func() {
