@@ -43,11 +43,15 @@ func BenchmarkPages(b *testing.B) {
 	v := signIn(b, s, testkit.AdminKey)
 	for _, path := range paths {
 		b.Run(strings.ReplaceAll(path, "/", " "), func(b *testing.B) {
+			fastest := time.Hour // says most on a machine that has other work
 			for v.t = b; b.Loop(); {
+				start := time.Now()
 				if got := v.get(named.Replace(path)); got.StatusCode != http.StatusOK {
 					got.want(http.StatusOK)
 				}
+				fastest = min(fastest, time.Since(start))
 			}
+			b.ReportMetric(fastest.Seconds()*1000, "ms/fastest")
 		})
 	}
 }

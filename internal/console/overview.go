@@ -65,14 +65,14 @@ func chartsOf(slots []traffic.Slot) []chart.Chart {
 		return series
 	}
 	return []chart.Chart{
-		chart.New("Throughput", moments, 0.1, perSecond,
+		chart.New("Throughput", moments, chart.Linear(0.1), perSecond,
 			line("Delivered", func(s traffic.Slot) float64 { return float64(s.Succeeded) / s.Length.Seconds() }),
 			line("Published", func(s traffic.Slot) float64 { return float64(s.Accepted) / s.Length.Seconds() })),
-		chart.New("Success rate", moments, 1, percent, line("Attempts that got a 2xx", successRate)),
-		chart.New("Latency to first attempt", moments, 0.002, seconds,
+		chart.New("Success rate", moments, chart.Linear(1), percent, line("Attempts that got a 2xx", successRate)),
+		chart.New("Latency to first attempt", moments, chart.Logarithmic(0.001), seconds,
 			line("Median", func(s traffic.Slot) float64 { return s.FirstAttempt.Quantile(0.5) }),
 			line("p95", func(s traffic.Slot) float64 { return s.FirstAttempt.Quantile(0.95) })),
-		chart.New("Endpoint response time", moments, 0.002, seconds,
+		chart.New("Endpoint response time", moments, chart.Logarithmic(0.001), seconds,
 			line("Median", func(s traffic.Slot) float64 { return s.AttemptTime.Quantile(0.5) }),
 			line("p95", func(s traffic.Slot) float64 { return s.AttemptTime.Quantile(0.95) })),
 	}

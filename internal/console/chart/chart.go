@@ -34,21 +34,21 @@ type Column struct {
 	Text     string
 }
 
-// New lays out series that have a value for each of moments. The scale reaches
-// at least to least.
-func New(title string, moments []string, least float64, format func(float64) string, series ...Series) Chart {
-	top := least
+// New lays out series that have a value for each of moments.
+func New(title string, moments []string, scale Scale, format func(float64) string, series ...Series) Chart {
+	highest := 0.0
 	for _, s := range series {
 		for _, value := range s.Values {
-			if value > top {
-				top = roundUp(value)
+			if value > highest { // which NaN never is
+				highest = value
 			}
 		}
 	}
-	c := Chart{Title: title, Ticks: []string{format(top), format(top / 2), format(0)}}
+	axis := scale(highest)
+	c := Chart{Title: title, Ticks: []string{format(axis.top), format(axis.middle), format(axis.bottom)}}
 	step := 100 / float64(len(moments)-1)
 	for _, s := range series {
-		stroke, area := paths(s.Values, step, top)
+		stroke, area := paths(s.Values, step, axis)
 		c.Lines = append(c.Lines, Line{s.Name, format(s.Overall), stroke, area})
 	}
 	for i, moment := range moments {
@@ -61,24 +61,13 @@ func New(title string, moments []string, least float64, format func(float64) str
 	return c
 }
 
-// roundUp returns a number at or above value whose half reads well too.
-func roundUp(value float64) float64 {
-	magnitude := math.Pow(10, math.Floor(math.Log10(value)))
-	for _, factor := range []float64{1, 2, 3, 4, 6, 8} {
-		if value <= factor*magnitude {
-			return factor * magnitude
-		}
-	}
-	return 10 * magnitude
-}
-
-func paths(values []float64, step, top float64) (stroke, area string) {
+func paths(values []float64, step float64, axis Axis) (stroke, area string) {
 	var strokes, areas strings.Builder
 	for i := 0; i < len(values); i++ {
 		var run strings.Builder
 		first := i
 		for ; i < len(values) && !math.IsNaN(values[i]); i++ {
-			fmt.Fprintf(&run, " %.2f,%.2f", float64(i)*step, 100-100*values[i]/top)
+			fmt.Fprintf(&run, " %.2f,%.2f", float64(i)*step, 100-100*axis.height(values[i]))
 		}
 		if i > first {
 			fmt.Fprintf(&strokes, "M%sh0", &run) // h0 makes a dot of a lone point
