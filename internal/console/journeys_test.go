@@ -102,6 +102,7 @@ func TestAnOperatorGoesFromTheOverviewToTheFailingEndpoint(t *testing.T) {
 		s.Publish("globex", "order.placed", "{}")
 	}
 	b.see("#delivered", "3")
+	b.see(".tiles", "1 failing")
 	b.await(`[...document.querySelectorAll(".chart .line")].every((line) => line.getAttribute("d"))`)
 	b.follow("Fulfilment")
 	b.see("h1", "Failing")

@@ -39,7 +39,7 @@ func (c *console) overview(v *visit) (err error) {
 	}
 	p.Sum, p.Charts = traffic.Sum(slots), chartsOf(slots)
 	p.SuccessRate = successRate(p.Sum)
-	if p.Survey, err = c.Store.Survey(v.Context()); err != nil {
+	if p.Survey, err = c.survey.get(v.Context(), c.Store); err != nil {
 		return err
 	}
 	if p.Unhealthy, err = c.listUnhealthy(v.Context(), fewUnhealthy); err != nil {

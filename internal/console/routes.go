@@ -22,7 +22,10 @@ type Parts struct {
 	SignatureHeader string
 }
 
-type console struct{ Parts }
+type console struct {
+	Parts
+	survey sharedSurvey
+}
 
 type route struct {
 	method, path string
@@ -109,7 +112,7 @@ func (c *console) tenantRoutes(tenant string) []route {
 // New returns the pages. A request that is for none of them, and not from a
 // browser, goes to otherwise.
 func New(parts Parts, otherwise http.Handler) *mux.Router {
-	c := &console{parts}
+	c := &console{Parts: parts}
 	router := mux.NewRouter().SkipClean(true)
 	for _, r := range c.routes() {
 		router.Path(r.path).Methods(r.method).Handler(c.handler(r))
