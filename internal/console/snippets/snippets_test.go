@@ -33,10 +33,11 @@ func TestGoVerifies(t *testing.T) {
 		return signing.Sign(keys, time.Now().Add(-age), []byte(body))
 	}
 	genuine := sign(0, body, secret)
+	_, signature, _ := strings.Cut(genuine, ",")
 	for header, want := range map[string]bool{
 		genuine: true, sign(0, body, other, secret): true, sign(0, body, secret, other): true,
 		sign(0, body, other): false, sign(0, body+"\n", secret): false, sign(time.Hour, body, secret): false, sign(-time.Hour, body, secret): false,
-		genuine[:len(genuine)-2]: false, genuine[strings.Index(genuine, "v1"):]: false, "": false,
+		genuine[:len(genuine)-2]: false, signature: false, "": false,
 	} {
 		if got := snippets.Verify(secret, header, []byte(body)); got != want {
 			t.Errorf("%q: got %t", header, got)
