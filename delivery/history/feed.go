@@ -15,8 +15,8 @@ import (
 const (
 	maxFeedPage = 1000
 	longestWait = 30 * time.Second
-	longestScan = 10_000 // events that one call looks at; the cursor goes on from there
-	mostIndexes = 20     // of event types, that one call merges instead of looking at every event
+	longestScan = 1000 // events that one call looks at; the cursor goes on from there
+	mostIndexes = 20   // of event types, that one call merges instead of looking at every event
 	pollEvery   = 500 * time.Millisecond
 )
 

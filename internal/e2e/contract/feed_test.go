@@ -44,6 +44,19 @@ func TestTheFeed(t *testing.T) {
 		}
 		same(t, "the feed", got, want)
 	})
+	service.run("a cursor moves until the end, though pages are empty", func(t *testing.T, a *tenant) {
+		a.subscribe(`"event_types":["rare.*"]`)
+		a.publishMany(1100)
+		want := []string{a.pombo.Publish(a.name, "rare.thing", "1")}
+		for _, filter := range []string{"subscription_id=" + a.sub.ID, "type=rare.thing"} {
+			var got []string
+			for last, cursor := "none", ""; cursor != last; {
+				response := a.call("GET", "/feed?"+filter+"&cursor="+cursor, "").Want(200)
+				got, last, cursor = append(got, idsIn(response)...), cursor, testkit.Decode[page](response).NextCursor
+			}
+			same(t, "the feed by "+filter, got, want)
+		}
+	})
 	service.run("a long poll ends with an event, or empty", func(t *testing.T, a *tenant) {
 		a.publish()
 		began := time.Now()
