@@ -69,7 +69,7 @@ func normalHost(parsed *url.URL) (string, error) {
 	host, err := hostProfile.ToASCII(parsed.Hostname())
 	address, notAddress := netip.ParseAddr(host)
 	switch {
-	case err != nil, address.Zone() != "", notAddress != nil && !hostName.MatchString(host):
+	case err != nil, !utf8.ValidString(parsed.Host), address.Zone() != "", notAddress != nil && !hostName.MatchString(host):
 		return "", problem.Invalid("url: %.60q is not a host name", parsed.Hostname())
 	case notAddress != nil && numericHost.MatchString(host):
 		return "", problem.Invalid("url: %.60q is an ambiguous address; write it as four decimal numbers", host)

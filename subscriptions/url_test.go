@@ -10,15 +10,15 @@ import (
 )
 
 var normalURLs = map[string]string{
-	" HTTPS://Example.COM/Hook?A=b \r\n": "https://example.com/Hook?A=b",
-	"https://Bücher.example/ü?ü":         "https://xn--bcher-kva.example/%C3%BC?%C3%BC",
-	"https://faß.example":                "https://xn--fa-hia.example",
-	"https://例え。example:8443":            "https://xn--r8jz45g.example:8443",
-	"https://１２７.０.０.１":                  "https://127.0.0.1",
-	"http://my_app:/a/../b//":            "http://my_app/a/../b//",
-	"https://[2001:DB8::1]:443?a":        "https://[2001:db8::1]:443?a",
-	"https://example.com./a@b":           "https://example.com./a@b",
-	"\u200bhttps://example.com/a\ufeff":  "https://example.com/a",
+	"  HTTPS://Example.COM/Hook?A=b \r\n": "https://example.com/Hook?A=b",
+	"https://Bücher.example/ü?ü":          "https://xn--bcher-kva.example/%C3%BC?%C3%BC",
+	"https://faß.example":                 "https://xn--fa-hia.example",
+	"https://例え。example:8443":             "https://xn--r8jz45g.example:8443",
+	"https://１２７.０.０.１":                   "https://127.0.0.1",
+	"http://my_app:/a/../b//":             "http://my_app/a/../b//",
+	"https://[2001:DB8::1]:443?a":         "https://[2001:db8::1]:443?a",
+	"https://example.com./a@b":            "https://example.com./a@b",
+	"\u200bhttps://example.com/a\ufeff":   "https://example.com/a",
 }
 
 var refusedURLs = map[string]string{
@@ -34,6 +34,7 @@ var refusedURLs = map[string]string{
 	"https://[fe80::1%25eth0]":      "not a host name",
 	"https://example.com／sesame":    "not a host name",
 	"https://a..example":            "not a host name",
+	"https://%D70":                  "not a host name",
 	"https://*.example":             "not a host name",
 	"https://\u00ad/":               "not a host name",
 	"https://2130706433":            "ambiguous",
