@@ -99,11 +99,13 @@ func TestPoisonedEventsDoNotStallGoodOnes(t *testing.T) {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	})
-	acme.subscribe(`"paused":true`)
+	acme.subscribe()
+	acme.await(acme.publish(), client.Succeeded) // the window now takes five, so that none is left to be the free probe
+	var poisoned []string
 	for i := range 5 {
-		acme.publish(`"id":"poison` + strconv.Itoa(i) + `"`)
+		poisoned = append(poisoned, `{"type":"a","data":1,"id":"poison`+strconv.Itoa(i)+`"}`)
 	}
-	acme.manage("POST", "/resume", "").Want(200)
+	acme.call("POST", "/events/batch", batchOf(poisoned...)).Want(202)
 	acme.awaitBreaker(client.BreakerOpen)
 	for range 15 {
 		acme.await(acme.publish(), client.Succeeded)

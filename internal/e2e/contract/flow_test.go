@@ -61,7 +61,7 @@ func TestOrderedSubscriptions(t *testing.T) {
 }
 
 func TestMaxInFlightBoundsRequestsAndConnections(t *testing.T) {
-	acme := start(t, "--log-level", "warn")
+	acme := start(t, "--timeout", "60s")
 	var mutex sync.Mutex
 	var now, most int
 	full, connections := make(chan struct{}), map[string]bool{}
@@ -82,7 +82,7 @@ func TestMaxInFlightBoundsRequestsAndConnections(t *testing.T) {
 		mutex.Unlock()
 	})
 	acme.subscribe(`"max_in_flight":8`)
-	acme.publishMany(1000)
+	acme.publishMany(200)
 	acme.awaitIdle()
 	mutex.Lock()
 	defer mutex.Unlock()

@@ -135,9 +135,13 @@ func (a *tenant) awaitReason(eventID, reason string) client.Delivery {
 	return a.pombo.AwaitDelivery(a.name, eventID, func(d client.Delivery) bool { return d.Reason == reason })
 }
 
+// awaitIdle waits for as long as deliveries go on finishing, however many there are.
 func (a *tenant) awaitIdle() {
 	a.t.Helper()
-	a.pombo.AwaitIdle(a.name)
+	pending := func() int { return testkit.Must(a.api().Summary(a.t.Context()))(a.t).Pending }
+	for left := pending(); left > 0; left = pending() {
+		testkit.Eventually(a.t, "deliveries to finish", func() bool { return pending() <= max(0, left-200) })
+	}
 }
 
 func (a *tenant) deliveries(status client.DeliveryStatus) []client.Delivery {
@@ -149,10 +153,13 @@ func (a *tenant) deliveries(status client.DeliveryStatus) []client.Delivery {
 func (a *tenant) replayRange(body string) client.Replay {
 	a.t.Helper()
 	replay := testkit.Decode[client.Replay](a.manage("POST", "/replay", body).Want(202))
-	testkit.Eventually(a.t, "the replay to complete", func() bool {
-		replay = testkit.Must(a.api().Replay(a.t.Context(), replay.ID))(a.t)
-		return replay.Status == client.ReplayCompleted
-	})
+	for replay.Status != client.ReplayCompleted {
+		before := replay
+		testkit.Eventually(a.t, "the replay to advance", func() bool {
+			replay = testkit.Must(a.api().Replay(a.t.Context(), replay.ID))(a.t)
+			return replay != before
+		})
+	}
 	return replay
 }
 

@@ -98,7 +98,9 @@ func TestRepliesThatGoWrong(t *testing.T) {
 		same(t, "the delivery", summaryOf(d)+": "+d.Attempts[0].Error, failure+": timeout: no response within 50ms")
 	})
 	service.run("a redirect", func(t *testing.T, a *tenant) {
-		a.endpoint.Handle(func(w http.ResponseWriter, r testkit.Request) { http.Redirect(w, r.Request, "/moved", 301) })
+		a.endpoint.Handle(func(w http.ResponseWriter, r testkit.Request) {
+			http.Redirect(w, r.Request, "/moved", http.StatusMovedPermanently)
+		})
 		a.subscribe()
 		d := a.awaitEnd(a.publish())
 		same(t, "the delivery", summaryOf(d)+": "+d.Attempts[0].Location, failure+": /moved")
@@ -107,7 +109,9 @@ func TestRepliesThatGoWrong(t *testing.T) {
 		}
 	})
 	service.run("a long body that is not text", func(t *testing.T, a *tenant) {
-		a.endpoint.Handle(func(w http.ResponseWriter, _ testkit.Request) { http.Error(w, "\xff"+strings.Repeat("x", 9000), 400) })
+		a.endpoint.Handle(func(w http.ResponseWriter, _ testkit.Request) {
+			http.Error(w, "\xff"+strings.Repeat("x", 9000), http.StatusBadRequest)
+		})
 		a.subscribe()
 		same(t, "the body kept", a.awaitEnd(a.publish()).Attempts[0].ResponseBody, "?"+strings.Repeat("x", 4095))
 	})
