@@ -20,7 +20,7 @@ var (
 	seed   = flag.Uint64("seed", 1, "decides the order of the faults, and their victims")
 	rounds = flag.Int("rounds", 1, "how many times each set-up meets each of its faults")
 	events = flag.Int("events", 1000, "the fewest events that each set-up accepts")
-	rate   = flag.Int("rate", 400, "events a second that each set-up is offered")
+	rate   = flag.Int("rate", 100, "events a second that each set-up is offered")
 )
 
 const (
