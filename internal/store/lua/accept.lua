@@ -3,27 +3,14 @@
 
 local quota = number()
 
-local publications, tenantNames, laneNames = {}, {}, {}
-
-local function readEvent(name)
-  local event = { header = text(), data = text(), id = text(), type = text(), size = text(), key = text(), turn = text(), lanes = {} }
+local function readEvent()
+  local event = { header = text(), data = text(), id = text(), type = text(), size = text(), key = text(), turn = text() }
+  event.lanes = {}
   for i = 1, number() do
-    event.lanes[i] = name .. '/' .. text()
-    include(laneNames, event.lanes[i])
+    event.lanes[i] = text()
   end
   return event
 end
-
-while more() do
-  local publication = { name = text(), version = text(), readAt = number(), events = {} }
-  for i = 1, number() do
-    publication.events[i] = readEvent(publication.name)
-  end
-  publications[#publications + 1] = publication
-  include(tenantNames, publication.name)
-end
-readAhead('HMGET', tenantsKey, tenantNames)
-readAhead('HMGET', lanesKey, laneNames)
 
 local function isTaken(name, tenant, id, readAt)
   local position = call('HGET', root .. name .. '/ids', id)
@@ -71,22 +58,25 @@ local function store(name, tenant, event)
     return position
   end
   local ref, score = turn .. ':' .. position .. ':' .. event.size .. ':' .. event.key, turnOf(turn)
-  for _, laneName in ipairs(event.lanes) do
-    local lane = laneOf(laneName)
+  for _, laneNumber in ipairs(event.lanes) do
+    local lane = laneOf(name .. '/' .. laneNumber)
     later('ZADD', lane.run.key .. 'pending', position, ref)
     later('ZADD', lane.run.key .. 'backlog', score, ref)
     expect(lane, 'backlog', score)
     lane.pending = lane.pending + 1
   end
-  later('HSET', unfinishedKey, name .. '/' .. position, int(fanOut))
+  later('HSET', root .. 'unfinished', name .. '/' .. position, int(fanOut))
   tenant.backlog = tenant.backlog + weightOf(tonumber(event.size)) + fanOut * deliveryWeight
   return position
 end
 
 local answers, fed = {}, {}
-for _, publication in ipairs(publications) do
-  local name, events = publication.name, publication.events
-  local answer = refusal(name, publication.version, publication.readAt, events)
+while more() do
+  local name, version, readAt, events = text(), text(), number(), {}
+  for i = 1, number() do
+    events[i] = readEvent()
+  end
+  local answer = refusal(name, version, readAt, events)
   if not answer then
     if name == '_pombo' then
       evenIfFull()

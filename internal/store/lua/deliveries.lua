@@ -1,6 +1,7 @@
 -- How a delivery opens and finishes. An event with no pending delivery joins
 -- the "finished" list, from which retention and the archive take it.
 
+local unfinishedKey = root .. 'unfinished'
 local budget = 1000 -- deliveries that one script may move in bulk
 
 -- A journal holds a delivery's attempts, and these marks (see journal.go).
@@ -68,7 +69,8 @@ local function finish(lane, ref, status)
 
   local tenant, event = changeTenant(run.tenant), run.tenant .. '/' .. position
   tenant.backlog = tenant.backlog - deliveryWeight
-  if addPending(event, -1) == 0 then
+  if call('HINCRBY', unfinishedKey, event, '-1') == 0 then
+    later('HDEL', unfinishedKey, event)
     later('RPUSH', root .. 'finished', int(now) .. ' ' .. event)
     tenant.backlog = tenant.backlog - weightOf(sizeOf(ref))
   end
@@ -98,7 +100,7 @@ local function reopen(lane, ref, status)
 
   local tenant, event = changeTenant(run.tenant), run.tenant .. '/' .. position
   tenant.backlog = tenant.backlog + deliveryWeight
-  if addPending(event, 1) == 1 then
+  if call('HINCRBY', unfinishedKey, event, '1') == 1 then
     call('HINCRBY', root .. 'superseded', event, '1') -- its entry in "finished" no longer counts
     tenant.backlog = tenant.backlog + weightOf(sizeOf(ref))
   end

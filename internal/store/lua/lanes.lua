@@ -37,18 +37,8 @@ local function laneOf(name)
   if lane then
     return lane
   end
-  local stored = read('HMGET', lanesKey, name)
+  local stored = call('HGET', lanesKey, name)
   return stored and adopt(name, cjson.decode(stored))
-end
-
-local unfinishedKey = root .. 'unfinished'
-local pendingCounts = {}
-
--- Changes an event's count of pending deliveries, and returns the new count.
-local function addPending(event, change)
-  local count = (pendingCounts[event] or tonumber(read('HMGET', unfinishedKey, event) or 0)) + change
-  pendingCounts[event] = count
-  return count
 end
 
 local function isClosed(lane)
@@ -149,9 +139,6 @@ end
 -- Ends a script that may have touched lanes.
 local function commitLanes(answer)
   flush()
-  for event, count in pairs(pendingCounts) do
-    later(count == 0 and 'HDEL' or 'HSET', unfinishedKey, event, count ~= 0 and int(count))
-  end
   for _, lane in ipairs(touched) do
     local run = lane.run
     schedule(lane, run.name)

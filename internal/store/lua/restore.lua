@@ -54,7 +54,7 @@ local function restore(name, event, deliveries)
     pending = pending + restoreDelivery(name, event.ref, delivery)
   end
   if pending > 0 then
-    later('HSET', unfinishedKey, name .. '/' .. position, int(pending))
+    later('HSET', root .. 'unfinished', name .. '/' .. position, int(pending))
     tenant.backlog = tenant.backlog + weightOf(sizeOf(event.ref)) + pending * deliveryWeight
   elseif event.archived == '' then
     later('ZADD', root .. 'imported', event.finished, name .. '/' .. position) -- see import_finished.lua

@@ -73,7 +73,7 @@ while more() do
       note(name, position, '', turn) -- an erasure must look for the copy
     end
   elseif why == 'erased' then
-    if call('HEXISTS', unfinishedKey, event) == 0 then
+    if call('HEXISTS', root .. 'unfinished', event) == 0 then
       purge(name, position, header, id, eventType, turn, laneNumbers)
     end
   elseif why == 'expired' and turn ~= '' and tonumber(turnOf(turn)) > now then

@@ -34,63 +34,41 @@ local function noteFailure(lane, wasProbe, signal)
   end
 end
 
-local function settle(lane, result)
-  if tonumber(read('ZMSCORE', leasesKey, result.lease) or 0) ~= result.token then
+local function settle(lane, ref, token, version, outcome, entry, wait, hold, signal)
+  if tonumber(call('ZSCORE', leasesKey, leaseOf(lane, ref)) or 0) ~= token then
     return -- the lease ran out, and the attempt is someone else's to make again
   end
-  local wasProbe = lane.breaker and lane.breaker.probe == result.ref
-  land(lane, result.ref, result.outcome, result.entry, result.wait)
-  if lane.reset and result.version < lane.reset then
+  local wasProbe = lane.breaker and lane.breaker.probe == ref
+  land(lane, ref, outcome, entry, wait)
+  if tonumber(version) < tonumber(lane.reset or 0) then
     return -- the reply says nothing of an endpoint that has since been moved or resumed
   end
-  if result.hold > 0 then
-    lane.hold = math.max(lane.hold or 0, now + result.hold)
+  if hold > 0 then
+    lane.hold = math.max(lane.hold or 0, now + hold)
   end
-  if result.outcome == 'succeeded' then
+  if outcome == 'succeeded' then
     noteSuccess(lane)
-  elseif result.entry ~= '' then
-    noteFailure(lane, wasProbe, result.signal)
+  elseif entry ~= '' then
+    noteFailure(lane, wasProbe, signal)
   end
 end
 
-local results, looks = {}, {}
-local laneNames, tenantNames, leases, events = {}, {}, {}, {}
-for i = 1, number() do
-  local result = {
-    lane = text(), ref = text(), token = number(), version = text(), outcome = text(), entry = text(),
-    wait = number(), hold = number(), signal = text(), handOver = text() == '1',
-  }
-  local tenant = match(result.lane, '^[^/]+')
-  result.lease = result.lane .. ' ' .. result.ref
-  results[i], leases[i] = result, result.lease
-  include(laneNames, result.lane)
-  include(tenantNames, tenant)
-  include(events, tenant .. '/' .. positionOf(result.ref))
-end
-while more() do
-  local look = { lane = text(), alarm = number() }
-  looks[#looks + 1] = look
-  include(laneNames, look.lane)
-end
-readAhead('HMGET', lanesKey, laneNames)
-readAhead('HMGET', tenantsKey, tenantNames)
-readAhead('HMGET', unfinishedKey, events)
-readAhead('ZMSCORE', leasesKey, leases)
-
-for _, result in ipairs(results) do
-  local lane = laneOf(result.lane)
+for _ = 1, number() do
+  local lane = laneOf(text())
+  local ref, token, version, outcome, entry = text(), number(), text(), text(), text()
+  local wait, hold, signal, handOver = number(), number(), text(), text() == '1'
   if lane then
-    settle(lane, result)
-    lane.run.wanted = lane.run.wanted or result.handOver
+    settle(lane, ref, token, version, outcome, entry, wait, hold, signal)
+    lane.run.wanted = lane.run.wanted or handOver
   end
 end
 flush()
 
-for _, look in ipairs(looks) do
-  local lane = laneOf(look.lane)
+while more() do
+  local lane, alarm = laneOf(text()), number()
   if lane then
     lane.run.wanted, lane.run.answered = true, true
-    if lane.alarm == look.alarm then
+    if lane.alarm == alarm then
       lane.alarm = nil -- it is set again if it has gone off early
     end
   end

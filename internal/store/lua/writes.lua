@@ -29,7 +29,7 @@ local function later(name, key, first, second)
       command[length + 2] = second
     end
   else
-    command = { name, key, first, second or nil }
+    command = { name, key, first, second }
     open[name][key], commands[#commands + 1] = command, command
   end
 end
@@ -40,34 +40,6 @@ local function flush()
     call(unpack(command))
   end
   commands = {}
-end
-
--- readAhead fetches many members of a hash (HMGET) or sorted set (ZMSCORE) in
--- one command. read then has their values as they were, or false for none.
-local fetched = {}
-local function readAhead(name, key, members)
-  local values = {}
-  for first = 1, #members, 1000 do
-    for i, value in ipairs(call(name, key, unpack(members, first, math.min(first + 999, #members)))) do
-      values[members[first + i - 1]] = value
-    end
-  end
-  fetched[key] = values
-end
-
-local function read(name, key, member)
-  local value = fetched[key] and fetched[key][member]
-  if value == nil then
-    return call(name, key, member)[1]
-  end
-  return value
-end
-
--- Adds a member to a list that has each once.
-local function include(list, member)
-  if not list[member] then
-    list[member], list[#list + 1] = true, member
-  end
 end
 
 -- A full Redis lets a script go on once it has begun by deleting. Work that
@@ -83,7 +55,7 @@ local tenants = {}
 local function tenantOf(name)
   local tenant = tenants[name]
   if not tenant then
-    local stored = read('HMGET', tenantsKey, name)
+    local stored = call('HGET', tenantsKey, name)
     tenant = stored and cjson.decode(stored) or { version = '0', backlog = 0, accepted = 0, lanes = 0 }
     tenants[name] = tenant
   end
