@@ -55,7 +55,7 @@ func (h *History) eraseArchivedCopy(ctx context.Context, event *store.Event) err
 	if err != nil || copies[0] == nil {
 		return err
 	}
-	copies[0].Event = event.WithoutData()
+	copies[0].Erase()
 	return h.config.Archive.Put(ctx, copies)
 }
 

@@ -144,7 +144,7 @@ paths:
       operationId: eraseEvent
       tags: [Events]
       summary: Erase an event
-      description: Erases its data and cancels its pending deliveries. Its id stays taken. Needs an admin key.
+      description: Erases its data, and the responses that may quote it, and cancels its pending deliveries. Its id stays taken. Needs an admin key.
       responses:
         "204": { description: The event is erased. }
         "404": { $ref: "#/components/responses/NotFound" }

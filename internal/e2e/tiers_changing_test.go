@@ -142,6 +142,29 @@ func tierEraseEvent(t *testing.T, kind tierKind) {
 	n.same("queued", n.replayAll("orders", true), 1)
 }
 
+func tierEraseQuotedEvent(t *testing.T, kind tierKind) {
+	n, receiver := kind.start(t), testkit.NewReceiver(t)
+	receiver.Handle(func(w http.ResponseWriter, _ testkit.Request) {
+		http.Error(w, "cannot read the confidential field", http.StatusBadRequest)
+	})
+	n.Subscribe("acme", receiver.URL)
+	id := n.Publish("acme", "a", `"confidential"`)
+	delivery := "/v1/tenants/acme/deliveries/" + n.AwaitStatus("acme", id, "failed").ID
+	n.settle()
+	n.Call("GET", delivery, "").Want(http.StatusOK, "confidential")
+
+	n.Call("DELETE", "/v1/tenants/acme/events/"+id, "").Want(http.StatusNoContent)
+	for _, key := range testkit.Must(n.App.Stores.Redis.Keys(t.Context(), "*/journals").Result())(t) {
+		if journals := n.App.Stores.Redis.HVals(t.Context(), key).Val(); strings.Contains(strings.Join(journals, ""), "confidential") {
+			t.Errorf("%s still holds %q", key, journals)
+		}
+	}
+	n.settle()
+	if body := n.Call("GET", delivery, "").Want(http.StatusOK, `"status_code":400`).Body; strings.Contains(body, "confidential") {
+		t.Errorf("got %s", body)
+	}
+}
+
 func tierEraseTenant(t *testing.T, kind tierKind) {
 	n := kind.start(t)
 	ids, _ := n.fill()

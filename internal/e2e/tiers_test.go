@@ -27,6 +27,7 @@ var tierCases = map[string]func(*testing.T, tierKind){
 	"changes racing moves":     tierRaces,
 	"idempotency":              tierIdempotency,
 	"erasing an event":         tierEraseEvent,
+	"erasing a quoted event":   tierEraseQuotedEvent,
 	"erasing a tenant":         tierEraseTenant,
 	"retention":                tierRetention,
 	"export and import":        tierBackup,

@@ -41,14 +41,33 @@ func (a *Attempt) entry() []byte {
 	return out
 }
 
+func readAttempt(in *decoder) Attempt {
+	return Attempt{
+		StartedAt: Millis(in.number()).Time(), Duration: time.Duration(in.number()) * time.Millisecond, StatusCode: int(in.number()),
+		Error: in.text(), Location: in.text(), ResponseBody: in.text(), Verdict: in.text(),
+	}
+}
+
+// withoutResponses returns a journal less what endpoints said, which may quote the event.
+func withoutResponses(journal string) string {
+	var out []byte
+	for in := (decoder{rest: journal}); in.rest != ""; {
+		if kind := in.take(1); kind != attemptEntry {
+			out = append(out, kind...)
+			continue
+		}
+		attempt := readAttempt(&in)
+		attempt.Location, attempt.ResponseBody = "", ""
+		out = append(out, attempt.entry()...)
+	}
+	return string(out)
+}
+
 func parseJournal(text string) (journal Journal, err error) {
 	for in := (decoder{rest: text}); in.rest != ""; err = in.err {
 		switch kind := in.take(1); kind {
 		case attemptEntry:
-			attempt := Attempt{
-				StartedAt: Millis(in.number()).Time(), Duration: time.Duration(in.number()) * time.Millisecond, StatusCode: int(in.number()),
-				Error: in.text(), Location: in.text(), ResponseBody: in.text(), Verdict: in.text(),
-			}
+			attempt := readAttempt(&in)
 			journal.Attempts = append(journal.Attempts, attempt)
 			journal.Round++
 			if journal.Ending == "" {

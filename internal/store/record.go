@@ -60,6 +60,14 @@ func (r *Record) Delivery(lane int) *Delivery {
 	return nil
 }
 
+// Erase makes the record what it is once its event is erased.
+func (r *Record) Erase() {
+	r.Event = r.Event.WithoutData()
+	for i := range r.Deliveries {
+		r.Deliveries[i].journal = withoutResponses(r.Deliveries[i].journal)
+	}
+}
+
 // Parts says how much of each record to load, beyond the event's header.
 type Parts struct {
 	Data       bool

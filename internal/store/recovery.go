@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -38,10 +39,21 @@ func (s *Store) Cancel(ctx context.Context, tenant string, key DeliveryKey) erro
 	return err
 }
 
-// EraseEvent removes an event's data and cancels its pending deliveries.
+// EraseEvent removes an event's data, and the responses that may quote it, and
+// cancels its pending deliveries.
 func (s *Store) EraseEvent(ctx context.Context, event *Event) error {
+	p := s.PartitionOf(event.Tenant)
+	records, err := p.load(ctx, []eventKey{{event.Tenant, event.Position}}, Parts{Deliveries: true})
+	if err != nil || records[0] == nil {
+		return cmp.Or(err, ErrAbsent)
+	}
 	args := newArguments(event.Tenant, int64(event.Position), event.WithoutData().header())
-	return refusalOr(s.PartitionOf(event.Tenant).write(ctx, eraseEventScript, args))
+	for _, d := range records[0].Deliveries {
+		if cleaned := withoutResponses(d.journal); cleaned != d.journal {
+			args.add(d.Lane, d.journal, cleaned)
+		}
+	}
+	return refusalOr(p.write(ctx, eraseEventScript, args))
 }
 
 // Restore puts whole records of one tenant into Redis, except those that it has.

@@ -8,6 +8,13 @@ if call('ZREMRANGEBYSCORE', key .. 'events', position, position) == 0 then
 end
 call('ZADD', key .. 'events', position, header)
 call('HDEL', key .. 'data', position)
+while more() do -- a journal may have grown since the caller read it
+  local journals, start, cleaned = key .. text() .. '/journals', text(), text()
+  local journal = call('HGET', journals, position) or ''
+  if sub(journal, 1, #start) == start then
+    call('HSET', journals, position, cleaned .. sub(journal, #start + 1))
+  end
+end
 
 if call('HEXISTS', unfinishedKey, event) == 0 then
   -- A move to the archive that has read the data already must not be the last word.
