@@ -130,6 +130,7 @@ func (t *table) compareOnce(ctx context.Context, c *comparison) error {
 	if t.OutpostURL == "" || !suitsOutpost(c.workload) {
 		return nil
 	}
+	defer awaitQuiet(ctx)
 	outpost := target{Driver: outpostDriver, URL: t.OutpostURL, APIKey: t.OutpostKey}
 	return t.measureInto(ctx, &c.outpost, c.row, "Outpost", outpost, c.workload.plain())
 }
