@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/testkit"
 )
 
@@ -25,5 +26,23 @@ func TestAFailedAttemptIsRetriedInEveryMode(t *testing.T) {
 				t.Fatalf("got %+v after %+v, want two attempts with one body", delivery, requests)
 			}
 		})
+	}
+}
+
+// The in-memory store has another Lua, which sorts a shortened list differently.
+func TestDeliveriesOfManySubscriptionsArePagedInMemory(t *testing.T) {
+	t.Parallel()
+	receiver, pombo := testkit.NewReceiver(t), testkit.Start(t, "--in-memory")
+	for range 3 {
+		pombo.Subscribe("acme", receiver.URL, `"paused":true`)
+	}
+	for range 4 {
+		pombo.Publish("acme", "invoice.paid", "null")
+	}
+	for size := 1; size <= 5; size++ {
+		listed := testkit.Must(client.Collect(pombo.Tenant("acme").Deliveries(t.Context(), client.DeliveryFilter{PageSize: size})))(t)
+		if len(listed) != 12 {
+			t.Errorf("pages of %d gave %d deliveries, want 12", size, len(listed))
+		}
 	}
 }

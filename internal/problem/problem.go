@@ -65,7 +65,7 @@ func Unavailable(store string, cause error) error {
 	}
 	return &Problem{
 		Status:     http.StatusServiceUnavailable,
-		Detail:     store + " is unavailable; repeat the request shortly, an event with the same id",
+		Detail:     store + " is unavailable; try again shortly, and give a repeated event the same id",
 		RetryAfter: time.Second,
 		Cause:      cause,
 	}

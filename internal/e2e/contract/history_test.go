@@ -100,8 +100,8 @@ func TestARangeReplayQueuesWhatWasNotReceived(t *testing.T) {
 }
 
 func TestTwelveThousandFailuresAreListedAndReplayed(t *testing.T) {
-	const count = 12_000 // more than Asynq's archive keeps
-	acme := start(t, "--log-level", "warn")
+	const count = 12_000                                               // more than Asynq's archive keeps
+	acme := start(t, "--log-level", "warn", "--data-dir", t.TempDir()) // too many for the in-memory store
 	acme.endpoint.Answer(410, 200)
 	acme.subscribe(`"paused":true`, `"max_in_flight":1`)
 	acme.publishMany(count)

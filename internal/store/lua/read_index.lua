@@ -25,7 +25,7 @@ while more() do
     table.sort(found, ahead)
     local edge = found[limit][1]
     while found[#found][1] ~= edge do
-      found[#found] = nil
+      table.remove(found) -- miniredis would go on sorting a slot that is only set to nil
     end
     if newestFirst then
       low = int(edge)
