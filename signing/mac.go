@@ -24,23 +24,20 @@ func newMACPool(key []byte) *macPool {
 	}}}
 }
 
-// sum returns the HMAC of each field followed by a dot, and then the body. It is valid until the
-// state is used again.
-func (s *macState) sum(body []byte, fields ...string) []byte {
-	prefix := s.scratch
+// sum returns the HMAC of each field followed by a dot, and then the body.
+func (p *macPool) sum(body []byte, fields ...string) digest {
+	state := p.states.Get().(*macState)
+	prefix := state.scratch
 	for _, field := range fields {
 		prefix = append(append(prefix, field...), '.')
 	}
-	s.hmac.Write(prefix)
-	s.hmac.Write(body)
-	return s.hmac.Sum(s.scratch)
-}
-
-func (p *macPool) get() *macState {
-	return p.states.Get().(*macState)
-}
-
-func (p *macPool) put(state *macState) {
+	// A first block that is written whole is hashed where it lies, not copied again.
+	filling := min(len(body), max(0, sha256.BlockSize-len(prefix)))
+	state.hmac.Write(append(prefix, body[:filling]...))
+	state.hmac.Write(body[filling:])
+	sum := state.hmac.Sum(state.scratch)
 	state.hmac.Reset()
+	result := digest(sum)
 	p.states.Put(state)
+	return result
 }

@@ -40,13 +40,11 @@ func SignBody(key *Key, body []byte) string {
 }
 
 func (k *Key) appendHex(dst, body []byte, fields ...string) []byte {
-	mac := k.whole.get()
-	defer k.whole.put(mac)
-	return hex.AppendEncode(dst, mac.sum(body, fields...))
+	sum := k.whole.sum(body, fields...)
+	return hex.AppendEncode(dst, sum[:])
 }
 
 func (k *Key) appendStandard(dst, body []byte, id, timestamp string) []byte {
-	mac := k.standard.get()
-	defer k.standard.put(mac)
-	return base64.StdEncoding.AppendEncode(dst, mac.sum(body, id, timestamp))
+	sum := k.standard.sum(body, id, timestamp)
+	return base64.StdEncoding.AppendEncode(dst, sum[:])
 }

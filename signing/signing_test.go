@@ -129,6 +129,9 @@ func TestVerify(t *testing.T) {
 		"two timestamps":        {good + ",t=1798900001", signing.ErrMalformedHeader},
 		"negative timestamp":    {"t=-1," + signature, signing.ErrMalformedHeader},
 		"overflowing timestamp": {"t=99999999999999999999," + signature, signing.ErrMalformedHeader},
+		"timestamp with a sign": {"t=+1798900000," + signature, signing.ErrMalformedHeader},
+		"wrapping timestamp":    {"t=18446744075508451616," + signature, signing.ErrMalformedHeader},
+		"not hex":               {good[:len(good)-1] + "g", signing.ErrMismatch},
 		"another timestamp":     {"t=1798900001," + signature, signing.ErrMismatch},
 		"timestamp alone":       {timestamp, signing.ErrMismatch},
 		"empty signature":       {timestamp + ",v1=", signing.ErrMismatch},
@@ -162,6 +165,7 @@ func TestVerifyStandard(t *testing.T) {
 		"another timestamp": {id, "1798900001", signature, signing.ErrMismatch},
 		"another version":   {id, at, "v2" + signature[2:], signing.ErrMismatch},
 		"empty signature":   {id, at, "v1,", signing.ErrMismatch},
+		"no padding":        {id, at, strings.Replace(signature, "=", "A", 1), signing.ErrMismatch},
 		"another body":      {id, at, signing.SignStandard(keys, id, signedAt, body[1:]), signing.ErrMismatch},
 	} {
 		headers := signing.StandardHeaders{ID: c.id, Timestamp: c.timestamp, Signature: c.signature}
@@ -235,6 +239,20 @@ func TestEveryCharacterOfASignatureCounts(t *testing.T) {
 		headers.Signature = altered(genuine.Signature, i)
 		if signing.VerifyStandard(keys, headers, body, signedAt, signing.DefaultTolerance) == nil {
 			t.Errorf("VerifyStandard accepted %q", headers.Signature)
+		}
+	}
+}
+
+func TestBodiesAndIDsOfEveryLengthAroundAHashBlockAreSignedWhole(t *testing.T) {
+	keys := keysOf(t, secret)
+	library := standardLibrary(t, keys[0])
+	for idLength := 1; idLength <= 140; idLength++ {
+		for bodyLength := range 140 {
+			id, body := strings.Repeat("i", idLength), []byte(strings.Repeat("0123456789", 14)[:bodyLength])
+			want, err := library.Sign(id, signedAt, body)
+			if got := signing.SignStandard(keys, id, signedAt, body); err != nil || got != want {
+				t.Fatalf("id of %d bytes, body of %d: got %s, want %s (%v)", idLength, bodyLength, got, want, err)
+			}
 		}
 	}
 }
