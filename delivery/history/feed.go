@@ -109,7 +109,7 @@ func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 	}
 	for scanned := 0; !atEnd && len(r.bodies) < r.size && r.bytes < pageBytes && scanned < longestScan; {
 		step := r.size - len(r.bodies)
-		if r.subscription != nil && (r.indexes[0] == "" || r.subscription.Filter != "" || scanned > 0) {
+		if r.subscription != nil && (r.readsEveryType() || r.subscription.Filter != "" || scanned > 0) {
 			step = max(step, 250) // it may want few of them
 		}
 		places, err := r.nextPlaces(ctx, step)
@@ -123,7 +123,7 @@ func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 		atEnd = len(places) == 0 || len(places) < step && r.cursor.after == places[len(places)-1]
 	}
 
-	if atEnd && r.indexes[0] != "" {
+	if atEnd && !r.readsEveryType() {
 		if err := r.passOtherTypes(ctx); err != nil {
 			return false, err
 		}
@@ -141,6 +141,8 @@ func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 	}
 	return atEnd, err
 }
+
+func (r *feedReader) readsEveryType() bool { return r.indexes[0] == "" }
 
 func (r *feedReader) nextPlaces(ctx context.Context, limit int) ([]store.Place, error) {
 	after := r.cursor.after

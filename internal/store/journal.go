@@ -48,7 +48,12 @@ func readAttempt(in *decoder) Attempt {
 	}
 }
 
-// withoutResponses returns a journal less what endpoints said, which may quote the event.
+// withoutResponse returns the attempt less what the endpoint said, which may quote the event.
+func (a Attempt) withoutResponse() Attempt {
+	a.Location, a.ResponseBody = "", ""
+	return a
+}
+
 func withoutResponses(journal string) string {
 	var out []byte
 	for in := (decoder{rest: journal}); in.rest != ""; {
@@ -56,8 +61,7 @@ func withoutResponses(journal string) string {
 			out = append(out, kind...)
 			continue
 		}
-		attempt := readAttempt(&in)
-		attempt.Location, attempt.ResponseBody = "", ""
+		attempt := readAttempt(&in).withoutResponse()
 		out = append(out, attempt.entry()...)
 	}
 	return string(out)

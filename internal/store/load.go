@@ -181,8 +181,6 @@ func (p *Partition) addDeliveries(ctx context.Context, records []*Record, only [
 	for i, r := range records {
 		if r != nil && slices.ContainsFunc(r.Deliveries, func(d Delivery) bool { return d.Status == "" }) {
 			records[i] = nil
-		} else if r != nil && r.Event.Erased {
-			r.Erase() // an attempt that was in flight has brought its response since
 		}
 	}
 	return nil

@@ -43,17 +43,25 @@ func (s *Store) Cancel(ctx context.Context, tenant string, key DeliveryKey) erro
 // cancels its pending deliveries.
 func (s *Store) EraseEvent(ctx context.Context, event *Event) error {
 	p := s.PartitionOf(event.Tenant)
-	records, err := p.load(ctx, []eventKey{{event.Tenant, event.Position}}, Parts{Deliveries: true})
-	if err != nil || records[0] == nil {
-		return cmp.Or(err, ErrAbsent)
-	}
-	args := newArguments(event.Tenant, int64(event.Position), event.WithoutData().header())
-	for _, d := range records[0].Deliveries {
-		if cleaned := withoutResponses(d.journal); cleaned != d.journal {
-			args.add(d.Lane, d.journal, cleaned)
+	for { // until a read finds nothing left: an attempt may land between a read and its write
+		records, err := p.load(ctx, []eventKey{{event.Tenant, event.Position}}, Parts{Deliveries: true})
+		if err != nil || records[0] == nil {
+			return cmp.Or(err, ErrAbsent)
+		}
+		args, done := newArguments(event.Tenant, int64(event.Position), event.WithoutData().header()), records[0].Event.Erased
+		for _, d := range records[0].Deliveries {
+			if cleaned := withoutResponses(d.journal); cleaned != d.journal {
+				args.add(d.Lane, d.journal, cleaned)
+				done = false
+			}
+		}
+		if done {
+			return nil
+		}
+		if err := refusalOr(p.write(ctx, eraseEventScript, args)); err != nil {
+			return err
 		}
 	}
-	return refusalOr(p.write(ctx, eraseEventScript, args))
 }
 
 // Restore puts whole records of one tenant into Redis, except those that it has.

@@ -52,9 +52,12 @@ type Result struct {
 }
 
 func (r *Result) appendTo(args *arguments) {
-	var entry []byte
+	var entry, entryIfErased []byte
 	if r.Attempt != nil {
 		entry = r.Attempt.entry()
+		if bare := r.Attempt.withoutResponse(); bare != *r.Attempt {
+			entryIfErased = bare.entry()
+		}
 	}
 	signals := ""
 	if r.Trip {
@@ -67,7 +70,7 @@ func (r *Result) appendTo(args *arguments) {
 		signals += "gone "
 	}
 	c := r.Claim
-	args.add(c.Lane.String(), c.ref, c.token, int64(c.Version), string(r.Outcome), entry, millisUp(r.Wait), millisUp(r.Hold), signals, r.HandOver)
+	args.add(c.Lane.String(), c.ref, c.token, int64(c.Version), string(r.Outcome), entry, entryIfErased, millisUp(r.Wait), millisUp(r.Hold), signals, r.HandOver)
 }
 
 func millisUp(d time.Duration) int64 { return (d + time.Millisecond - 1).Milliseconds() }
@@ -84,7 +87,7 @@ type Turn struct {
 // of calls, as far as room (in bytes) allows. A partition takes one turn at a time.
 func (p *Partition) NewTurn(results []*Result, calls []Call, room int64) *Turn {
 	config := p.store.config
-	args := make(arguments, 1, 7+10*len(results)+2*len(calls))
+	args := make(arguments, 1, 7+11*len(results)+2*len(calls))
 	args.add(config.Timeout.Milliseconds(), LeaseSlack.Milliseconds(), room, config.BreakerCooldown.Milliseconds(), config.DisableAfter.Milliseconds(), len(results))
 	for _, result := range results {
 		result.appendTo(&args)

@@ -34,6 +34,11 @@ local function noteFailure(lane, wasProbe, signal)
   end
 end
 
+-- An erasure leaves a mark for each attempt in flight.
+local function isErased(lane, ref)
+  return lane.marks and call('HEXISTS', root .. lane.run.tenant .. '/data', positionOf(ref)) == 0
+end
+
 local function settle(lane, ref, token, version, outcome, entry, wait, hold, signal)
   if tonumber(call('ZSCORE', leasesKey, leaseOf(lane, ref)) or 0) ~= token then
     return -- the lease ran out, and the attempt is someone else's to make again
@@ -55,9 +60,12 @@ end
 
 for _ = 1, number() do
   local lane = laneOf(text())
-  local ref, token, version, outcome, entry = text(), number(), text(), text(), text()
+  local ref, token, version, outcome, entry, entryIfErased = text(), number(), text(), text(), text(), text()
   local wait, hold, signal, handOver = number(), number(), text(), text() == '1'
   if lane then
+    if entryIfErased ~= '' and isErased(lane, ref) then
+      entry = entryIfErased
+    end
     settle(lane, ref, token, version, outcome, entry, wait, hold, signal)
     lane.run.wanted = lane.run.wanted or handOver
   end
