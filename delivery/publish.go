@@ -129,7 +129,7 @@ func (s *Service) accept(ctx context.Context, tenant string, entries []entry) er
 }
 
 func (s *Service) acceptNew(ctx context.Context, set *subscriptions.Set, entries []entry) error {
-	pub := &store.Publication{Tenant: set.Tenant.Name, Version: set.Tenant.Version, Read: set.Tenant.Now}
+	pub := &store.Publication{Tenant: set.Tenant.Name, Version: set.Tenant.Version, Read: set.Tenant.Now, GreatestID: set.Tenant.GreatestID}
 	routes := router{set: set}
 	for _, e := range entries {
 		if e.first == nil {

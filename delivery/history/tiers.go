@@ -168,7 +168,7 @@ func (h *History) Find(ctx context.Context, tenant *store.Tenant, ids []string, 
 	if h.config.Archive == nil {
 		return records, h.store.Whole()
 	}
-	if tenant, err = h.store.Tenant(ctx, tenant.Name); err != nil || !tenant.ArchivedIDs {
+	if tenant, err = h.store.Tenant(ctx, tenant.Name); err != nil || !slices.ContainsFunc(ids, tenant.MayHaveArchived) {
 		return records, err
 	}
 	if positions, err = h.config.Archive.Positions(ctx, tenant.Name, ids); err == nil {
@@ -185,7 +185,7 @@ func (h *History) MayHold(ctx context.Context, tenant *store.Tenant, ids []strin
 			return true, nil
 		}
 	}
-	if len(ids) == 0 || !tenant.ArchivedIDs || h.config.Archive == nil {
+	if h.config.Archive == nil || !slices.ContainsFunc(ids, tenant.MayHaveArchived) {
 		return false, nil
 	}
 	positions, err := h.config.Archive.Positions(ctx, tenant.Name, ids)

@@ -117,6 +117,8 @@ func tierIdempotency(t *testing.T, kind tierKind) {
 	n.Call("POST", path+"/batch", `{"events":[{"id":"order-2","type":"a","data":3},{"id":"order-1","type":"a","data":{"n":1}}]}`).Want(http.StatusAccepted)
 	n.Publish("globex", "b", "4", `"id":"order-1"`)
 	n.AwaitIdle("acme")
+	n.settle()
+	n.Call("POST", path, `{"id":"order-2","type":"a","data":3}`).Want(http.StatusOK)
 	n.same("events", n.events(client.EventFilter{}), []string{"order-2", generated, "order-1"})
 	n.same("requests", len(receiver.Requests()), 3)
 }
@@ -210,7 +212,8 @@ func TestDeliveryGoesOnWhileTheArchiveIsDown(t *testing.T) {
 
 	exec("ALTER DATABASE history ALLOW_CONNECTIONS false")
 	exec("SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = 'history'")
-	recent := []string{n.Publish("acme", "a", "2"), n.Publish("acme", "a", "3")}
+	recent := []string{n.Publish("acme", "a", "2"), n.Publish("acme", "a", "3", `"id":"order-2"`)}
+	n.Call("POST", "/v1/tenants/acme/events", `{"id":"order-2","type":"a","data":3}`).Want(http.StatusOK)
 	receiver.Await(3)
 	if notice := operator.Await(1)[0].Body; !strings.Contains(notice, "pombo.storage.low") || !strings.Contains(notice, "archive_unavailable") {
 		t.Fatalf("got the notice %s", notice)

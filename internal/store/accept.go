@@ -35,6 +35,8 @@ type Publication struct {
 	Read    Position // the store's clock at some time before their ids were sought in the archive
 	Events  []*Event
 
+	GreatestID string // the tenant's at that time: greater ids were not sought
+
 	deadline time.Time
 	done     chan error
 }
@@ -103,7 +105,7 @@ func (p *Partition) acceptAll(ctx context.Context, waiting []*Publication) {
 }
 
 func (pub *Publication) appendTo(args *arguments) {
-	args.add(pub.Tenant, int64(pub.Version), int64(pub.Read), len(pub.Events))
+	args.add(pub.Tenant, int64(pub.Version), int64(pub.Read), pub.GreatestID, len(pub.Events))
 	for _, e := range pub.Events {
 		args.add(e.header(), e.packed, e.CallerID, e.Type, e.Size, e.keyDigest(), e.turn(), len(e.Lanes))
 		for _, lane := range e.Lanes {

@@ -14,7 +14,7 @@ import (
 // Every step of an import does no harm if it runs again.
 var (
 	importTenantScript   = compose("writes lanes deliveries health import_tenant")
-	importMarksScript    = compose("writes import_marks")
+	importMarksScript    = compose("writes ids import_marks")
 	importFinishedScript = compose("writes import_finished")
 )
 
@@ -81,14 +81,14 @@ func (s *Store) ImportTenant(ctx context.Context, tenant *TenantCopy) error {
 // NoteArchived tells readers that the records of a tenant are about to be in the archive.
 func (s *Store) NoteArchived(ctx context.Context, tenant string, records []*Record) error {
 	var last Place
-	named := false
+	greatestID := ""
 	for _, r := range records {
 		if r.Event.Place().Compare(last) > 0 {
 			last = r.Event.Place()
 		}
-		named = named || r.Event.CallerID != ""
+		greatestID = max(greatestID, r.Event.CallerID)
 	}
-	_, err := s.PartitionOf(tenant).write(ctx, importMarksScript, newArguments(tenant, last.String(), named))
+	_, err := s.PartitionOf(tenant).write(ctx, importMarksScript, newArguments(tenant, last.String(), greatestID))
 	return err
 }
 

@@ -12,7 +12,7 @@ var luaFiles embed.FS
 
 // Each script is its own file after the shared files that it builds on.
 var (
-	acceptScript         = compose("writes lanes accept")
+	acceptScript         = compose("writes ids lanes accept")
 	turnScript           = compose("writes lanes deliveries health landing window turn")
 	sweepScript          = compose("writes lanes deliveries health landing sweep")
 	subscriptionScript   = compose("writes lanes deliveries health subscription")
@@ -25,7 +25,7 @@ var (
 	eraseEventScript     = compose("writes lanes deliveries erase_event")
 	eraseTenantScript    = compose("writes lanes deliveries health erase_tenant")
 	endErasureScript     = compose("writes end_erasure")
-	retireScript         = compose("writes lanes retire")
+	retireScript         = compose("writes ids lanes retire")
 	noteExpiredScript    = compose("writes note_expired")
 	restoreScript        = compose("writes lanes restore")
 	holdScript           = compose("writes hold")

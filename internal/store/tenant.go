@@ -21,6 +21,7 @@ type Tenant struct {
 	Expired     Place    `json:"expired"`  // the last place that has expired
 	Archived    Place    `json:"archived"` // the last place that has left for the archive
 	ArchivedIDs bool     `json:"named"`    // the archive holds ids that callers chose
+	GreatestID  string   `json:"greatest"` // of those, by bytes; empty if it is not known
 
 	Lanes []TenantLane `json:"-"` // by number
 }
@@ -38,6 +39,11 @@ func (t *Tenant) Lane(number int) LaneState {
 		return t.Lanes[i].State
 	}
 	return LaneState{Status: Deleted}
+}
+
+// MayHaveArchived reports whether the archive could hold an event with this caller's id.
+func (t *Tenant) MayHaveArchived(id string) bool {
+	return t.ArchivedIDs && (t.GreatestID == "" || id <= t.GreatestID)
 }
 
 // Tenant reads a tenant without its lanes.

@@ -12,26 +12,32 @@ local function readEvent()
   return event
 end
 
-local function isTaken(name, tenant, id, readAt)
+local function isTaken(name, tenant, id, seen)
   local position = call('HGET', root .. name .. '/ids', id)
   if position then
     return position > (tenant.erased or '')
   end
-  -- It may have left for the archive since the caller looked there.
+  -- It may have left for the archive since the caller judged that it cannot be there, or looked there.
+  local greatest = tenant.greatest
+  if greatest and sortsAfter(id, greatest) then
+    return false
+  elseif greatest and sortsAfter(id, seen.greatest) then
+    return true
+  end
   local moved = tenant.named and call('ZSCORE', root .. 'moved', name .. '/' .. id)
-  return moved and tonumber(moved) >= math.floor(readAt / 1000)
+  return moved and tonumber(moved) >= math.floor(seen.at / 1000)
 end
 
-local function refusal(name, version, readAt, events)
+local function refusal(name, seen, events)
   local tenant = tenantOf(name)
   local waits = false
   for _, event in ipairs(events) do
-    if event.id ~= '' and isTaken(name, tenant, event.id, readAt) then
+    if event.id ~= '' and isTaken(name, tenant, event.id, seen) then
       return 'taken'
     end
     waits = waits or #event.lanes > 0
   end
-  if tenant.version ~= version then
+  if tenant.version ~= seen.version then
     return 'stale'
   elseif waits and tenant.backlog >= quota and name ~= '_pombo' then
     return 'quota'
@@ -72,11 +78,11 @@ end
 
 local answers, fed = {}, {}
 while more() do
-  local name, version, readAt, events = text(), text(), number(), {}
+  local name, seen, events = text(), { version = text(), at = number(), greatest = text() }, {}
   for i = 1, number() do
     events[i] = readEvent()
   end
-  local answer = refusal(name, version, readAt, events)
+  local answer = refusal(name, seen, events)
   if not answer then
     if name == '_pombo' then
       evenIfFull()

@@ -10,7 +10,7 @@ clock = math.max(clock, tonumber(copy.now))
 tick()
 
 if call('HEXISTS', tenantsKey, name) == 0 then
-  state.backlog, state.archived, state.named = 0, nil, nil
+  state.backlog, state.archived, state.named, state.greatest = 0, nil, nil, nil
   tenants[name] = state
   changeTenant(name)
   call('ZADD', root .. 'tenant-list', state.created, name)

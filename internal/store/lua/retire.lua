@@ -55,9 +55,7 @@ local function note(name, position, id, turn)
   end
   if why == 'archived' and id ~= '' then
     later('ZADD', root .. 'moved', int(now), name .. '/' .. id)
-    if not tenant.named then
-      changeTenant(name).named, tenant.version = true, tick()
-    end
+    noteArchivedID(name, id)
   end
 end
 
