@@ -38,8 +38,8 @@ type Options struct {
 	// SkipHistory makes the very first run begin at the feed's end, not at the oldest event kept.
 	SkipHistory bool
 
-	// HeadStart is how long Run leaves a new event to arrive as a webhook; 10 seconds when zero.
-	// A webhook that finds its event being handled from the feed is told to retry.
+	// HeadStart is how long after its timestamp Run leaves an event to arrive as a webhook; 10
+	// seconds when zero. A webhook that finds its event being handled from the feed is told to retry.
 	HeadStart time.Duration
 
 	// OnGap is told that events expired before they were read, and reading goes on from the oldest
@@ -76,10 +76,13 @@ func New(feed Feed, receiver *receiverkit.Receiver, cursors Cursors, options Opt
 // handlers, and stops early only with ErrRejected or ErrCursorExpired.
 func (r *Reconciler) Run(ctx context.Context) error {
 	for backoff := firstBackoff; ctx.Err() == nil; {
-		_, err := r.step(ctx, longPoll, r.options.HeadStart)
+		moved, err := r.step(ctx, longPoll, r.options.HeadStart)
 		switch {
 		case err == nil, errors.Is(err, ctx.Err()):
 			backoff = firstBackoff
+			if !moved { // pombo ends a long poll at once while it shuts down
+				attempt.Pause(ctx, firstBackoff)
+			}
 		case errors.Is(err, ErrRejected), errors.Is(err, ErrCursorExpired):
 			return err
 		default:
@@ -110,11 +113,7 @@ func (r *Reconciler) step(ctx context.Context, wait, headStart time.Duration) (m
 	if err != nil {
 		return false, err
 	}
-	// A full page is a backlog, whose webhooks have had their chance.
-	if len(next.Events) < pageSize && cursor != "" && !attempt.Pause(ctx, headStart) {
-		return false, ctx.Err()
-	}
-	if err := r.process(ctx, next.Events); err != nil {
+	if err := r.process(ctx, next.Events, headStart); err != nil {
 		return false, err
 	}
 	if next.NextCursor == cursor {
@@ -139,8 +138,12 @@ func (r *Reconciler) read(ctx context.Context, cursor string, wait time.Duration
 }
 
 // process stops at an event that may yet succeed, so that the feed's order is kept.
-func (r *Reconciler) process(ctx context.Context, events []client.FeedEvent) error {
+func (r *Reconciler) process(ctx context.Context, events []client.FeedEvent, headStart time.Duration) error {
 	for _, event := range events {
+		// Clocks differ a little, but a timestamp far ahead is the publisher's own, and not worth waiting for.
+		if age := time.Since(event.Timestamp); age.Abs() < headStart {
+			attempt.Pause(ctx, headStart-age)
+		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}

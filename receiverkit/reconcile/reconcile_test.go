@@ -27,15 +27,17 @@ type world struct {
 	receiver *receiverkit.Receiver
 
 	mu          sync.Mutex
-	oldest, end int    // the events kept
-	status      int    // in place of every answer, unless zero
-	failing     string // the id that the handler fails on
+	oldest, end int       // the events kept
+	happened    time.Time // every event's timestamp
+	pageLimit   int       // as pombo cuts short a page of large events, or of few among many
+	status      int       // in place of every answer, unless zero
+	failing     string    // the id that the handler fails on
 	handled     []string
 	fromFeed    int
 }
 
 func newWorld(t *testing.T, events int) *world {
-	w := &world{t: t, store: testkit.SQLite(t).Store(t), end: events}
+	w := &world{t: t, store: testkit.SQLite(t).Store(t), end: events, pageLimit: 1000}
 	w.receiver = receiverkit.New(testkit.Must(receiverkit.Pombo(testkit.Secret)), w.handle, receiverkit.Options{
 		Logger: testkit.Quiet,
 		Observe: func(result receiverkit.Result) {
@@ -84,10 +86,10 @@ func (w *world) serveFeed(reply http.ResponseWriter, req *http.Request) {
 	case from < w.oldest:
 		reply.WriteHeader(http.StatusGone)
 	default:
-		to := min(w.end, from+testkit.Must(strconv.Atoi(query.Get("limit"))))
+		to := min(w.end, from+w.pageLimit, from+testkit.Must(strconv.Atoi(query.Get("limit"))))
 		var envelopes []string
 		for _, id := range ids(from, to) {
-			envelopes = append(envelopes, `{"id":"`+id+`","tenant":"acme","type":"test.event","data":{}}`)
+			envelopes = append(envelopes, fmt.Sprintf(`{"id":%q,"tenant":"acme","timestamp":%q,"data":{}}`, id, w.happened.Format(time.RFC3339)))
 		}
 		fmt.Fprintf(reply, `{"data":[%s],"next_cursor":"%d"}`, strings.Join(envelopes, ","), to)
 	}
@@ -193,23 +195,37 @@ func TestRunOutlastsAnOutageButNotARejection(t *testing.T) {
 	})
 }
 
+// follow runs a reconciler, whose cursor is saved, over events that happened at one time.
+func follow(t *testing.T, events, pageLimit int, happened time.Time) *world {
+	w := newWorld(t, 0)
+	testkit.Check(t, w.catchUp(reconcile.Options{}))
+	w.end, w.pageLimit, w.happened = events, pageLimit, happened
+	stopped := make(chan error)
+	go func() { stopped <- w.reconciler(reconcile.Options{}).Run(t.Context()) }()
+	t.Cleanup(func() { testkit.Check(t, <-stopped) })
+	return w
+}
+
 func TestRunGivesWebhooksAHeadStart(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, 0)
-		testkit.Check(t, w.catchUp(reconcile.Options{}))
-		w.end = 2
-		ctx, stop := context.WithCancel(t.Context())
-		stopped := make(chan error)
-		go func() { stopped <- w.reconciler(reconcile.Options{}).Run(ctx) }()
+	for _, events := range []int{2, 250} {
+		synctest.Test(t, func(t *testing.T) {
+			w := follow(t, events, 1000, time.Now())
+			<-time.After(9 * time.Second)
+			w.webhook("1")
+			<-time.After(2 * time.Second)
+			w.expectHandled(append([]string{"1", "0"}, ids(2, events)...)...)
+		})
+	}
+}
 
-		<-time.After(9 * time.Second)
-		w.webhook("1")
-		<-time.After(2 * time.Second)
-		w.expectHandled("1", "0")
-
-		stop()
-		testkit.Check(t, <-stopped)
-	})
+func TestRunDoesNotPauseInABacklogOfShortPages(t *testing.T) {
+	for _, fromNow := range []time.Duration{-time.Hour, time.Hour} { // a publisher may give any timestamp
+		synctest.Test(t, func(t *testing.T) {
+			w := follow(t, 20, 2, time.Now().Add(fromNow))
+			synctest.Wait()
+			w.expectHandled(ids(0, 20)...)
+		})
+	}
 }
 
 func TestAnIncompleteFeedIsRefused(t *testing.T) {
