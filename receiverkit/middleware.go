@@ -14,15 +14,15 @@ type eventContextKey struct{}
 
 // Middleware puts a Receiver in front of an http.Handler, which gets only authentic requests that
 // are not duplicates, with their bodies intact. Its reply goes to the sender as it is, and a 2xx
-// marks the event as finished.
+// marks the event as finished. Writing nothing counts as 200, unless the request's context has ended.
 func Middleware(verifier *Verifier, options Options) func(next http.Handler) http.Handler {
 	receiver := New(verifier, nil, options)
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-			var reply *heldReply // stays nil if next is not called, or panics
-			result := receiver.receive(w, req, func(ctx context.Context, event Event) error {
-				reply = serve(ctx, next, req, event)
-				return reply.err()
+			var reply *heldReply // stays nil if next is not called, panics or gives up
+			result := receiver.receive(w, req, func(ctx context.Context, event Event) (err error) {
+				reply, err = serve(ctx, next, req, event)
+				return err
 			})
 			receiver.report(req.Context(), result)
 			if reply == nil {
@@ -40,13 +40,17 @@ func EventFrom(ctx context.Context) (Event, bool) {
 	return event, ok
 }
 
-func serve(ctx context.Context, next http.Handler, req *http.Request, event Event) *heldReply {
+func serve(ctx context.Context, next http.Handler, req *http.Request, event Event) (*heldReply, error) {
 	req = req.WithContext(context.WithValue(ctx, eventContextKey{}, event))
 	req.Body = io.NopCloser(bytes.NewReader(event.Body))
 	reply := &heldReply{header: http.Header{}}
 	next.ServeHTTP(reply, req)
+	// Handlers commonly just return when their context ends, since they take the client to be gone.
+	if reply.status == 0 && ctx.Err() != nil {
+		return nil, fmt.Errorf("the handler gave no answer: %w", context.Cause(ctx))
+	}
 	reply.WriteHeader(http.StatusOK)
-	return reply
+	return reply, reply.err()
 }
 
 // heldReply keeps a reply back, so that a handler that writes 200 and then panics is still retried.

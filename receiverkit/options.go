@@ -11,7 +11,7 @@ const (
 	defaultTimeout      = time.Minute
 )
 
-// Options adjust a Receiver. The zero value is ready to use.
+// Options adjust a Receiver. The zero value is ready to use, and a negative number counts as zero.
 type Options struct {
 	// Store remembers ids. When nil, the Receiver has a MemoryStore of its own.
 	Store Store
@@ -38,8 +38,8 @@ func (o Options) withDefaults() Options {
 	if o.Store == nil {
 		o.Store = NewMemoryStore(DefaultMemoryCapacity)
 	}
-	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, defaultMaxBodyBytes)
-	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	o.MaxBodyBytes = cmp.Or(max(o.MaxBodyBytes, 0), defaultMaxBodyBytes)
+	o.Timeout = cmp.Or(max(o.Timeout, 0), defaultTimeout)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	return o
 }

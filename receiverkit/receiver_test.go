@@ -91,6 +91,11 @@ func TestRepliesFitTheSendersContract(t *testing.T) {
 	}
 }
 
+func TestNegativeLimitsAreTheDefaults(t *testing.T) {
+	handle := func(ctx context.Context, _ receiverkit.Event) error { return ctx.Err() }
+	testkit.Expect(t, newReceiver(handle, receiverkit.Options{MaxBodyBytes: -1, Timeout: -1}), pombo.Signed(evt1), 200)
+}
+
 type endlessBody struct{ read int }
 
 func (b *endlessBody) Read(p []byte) (int, error) {
@@ -209,6 +214,22 @@ func TestMiddlewareFinishesAnEventOnlyOnA2xx(t *testing.T) {
 		t.Errorf("got %d, %v, %q", reply.Code, reply.Header(), reply.Body)
 	}
 	testkit.Expect(t, handler, pombo.Signed(event), 200)
+}
+
+func TestMiddlewareDoesNotTakeGivingUpForSuccess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var finish func(http.ResponseWriter)
+		middleware := receiverkit.Middleware(pomboVerifier, receiverkit.Options{Logger: testkit.Quiet})
+		handler := middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			<-r.Context().Done()
+			finish(w)
+		}))
+
+		finish = func(http.ResponseWriter) {}
+		testkit.Expect(t, handler, pombo.Signed(evt1), 500)
+		finish = func(w http.ResponseWriter) { w.WriteHeader(http.StatusNoContent) }
+		testkit.Expect(t, handler, pombo.Signed(evt1), 204)
+	})
 }
 
 func TestAFeedEnvelopeIsADuplicateOfItsWebhook(t *testing.T) {
