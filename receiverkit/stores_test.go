@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/pombo/pombo/receiverkit/internal/testkit"
 	"github.com/pombo/pombo/receiverkit/receivertest"
 	"github.com/pombo/pombo/receiverkit/redisstore"
+	"github.com/pombo/pombo/receiverkit/sqlstore"
 	"github.com/pombo/pombo/receiverkit/storetest"
 )
 
@@ -33,6 +35,25 @@ func TestRedisStore(t *testing.T) {
 	receiver := newReceiver(succeed, receiverkit.Options{Store: store})
 	server.Kill()
 	testkit.Expect(t, receiver, pombo.Signed(receivertest.Event{}), 503)
+}
+
+func TestANegativeRetentionIsTheDefault(t *testing.T) {
+	db := testkit.SQLite(t).Connect(t)
+	store := testkit.Must(sqlstore.New(t.Context(), db, sqlstore.SQLite, sqlstore.Options{Retention: -1}))
+	claim := receiverkit.Claim{Key: "key", Owner: "first", Lease: time.Minute}
+	testkit.Check(t, store.Finish(t.Context(), claim))
+	if err := store.Claim(t.Context(), claim); !errors.Is(err, receiverkit.ErrDuplicate) {
+		t.Errorf("SQL: got %v", err)
+	}
+
+	client := redis.NewClient(&redis.Options{Addr: testservers.Redis(t).Addr})
+	defer client.Close()
+	shared := redisstore.New(client, redisstore.Options{Retention: -1})
+	testkit.Check(t, shared.Claim(t.Context(), claim))
+	testkit.Check(t, shared.Finish(t.Context(), claim))
+	if kept := client.TTL(t.Context(), "receiverkit:id:key").Val(); kept < receiverkit.DefaultRetention/2 {
+		t.Errorf("Redis keeps the id for %v", kept)
+	}
 }
 
 func TestSQLStore(t *testing.T) {

@@ -34,7 +34,7 @@ var (
 		return 0`)
 )
 
-// Options adjust a Store. The zero value is ready to use.
+// Options adjust a Store. The zero value is ready to use, and a negative number counts as zero.
 type Options struct {
 	// Prefix begins every key; "receiverkit:" when empty.
 	Prefix string
@@ -55,7 +55,7 @@ func New(client redis.Cmdable, options Options) *Store {
 	return &Store{
 		client:    client,
 		prefix:    cmp.Or(options.Prefix, "receiverkit:"),
-		retention: cmp.Or(options.Retention, receiverkit.DefaultRetention),
+		retention: cmp.Or(max(options.Retention, 0), receiverkit.DefaultRetention),
 	}
 }
 

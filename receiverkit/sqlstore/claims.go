@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -26,10 +27,11 @@ func (s *Store) Claim(ctx context.Context, claim receiverkit.Claim) error {
 		ON CONFLICT (key) DO UPDATE SET owner = excluded.owner, expires_at = excluded.expires_at
 		WHERE held.owner = excluded.owner OR held.expires_at <= $4`,
 		claim.Key, claim.Owner, now.Add(claim.Lease).UnixMicro(), now.UnixMicro()))
-	if err == nil && !claimed {
-		return receiverkit.ErrInProgress
+	if err != nil || claimed {
+		return err
 	}
-	return err
+	// It may have been finished meanwhile, even by this owner's Once, which has then lost nothing.
+	return cmp.Or(s.checkUnfinished(ctx, claim.Key), receiverkit.ErrInProgress)
 }
 
 // Finish implements receiverkit.Store.
@@ -46,26 +48,35 @@ func (s *Store) Release(ctx context.Context, claim receiverkit.Claim) error {
 
 // admit turns a duplicate away without taking a lock, and makes room for a key that is new.
 func (s *Store) admit(ctx context.Context, key string) error {
+	if err := s.checkUnfinished(ctx, key); err != nil {
+		return err
+	}
+	if s.writes.Add(1)%writesPerSweep == 1 {
+		return s.sweep(ctx)
+	}
+	return nil
+}
+
+func (s *Store) checkUnfinished(ctx context.Context, key string) error {
 	var finished int
 	err := s.db.QueryRowContext(ctx, `SELECT 1 FROM receiverkit_ids WHERE key = $1 AND owner = '' AND expires_at > $2`,
 		key, time.Now().UnixMicro()).Scan(&finished)
 	switch {
 	case err == nil:
 		return receiverkit.ErrDuplicate
-	case !errors.Is(err, sql.ErrNoRows):
-		return unavailable(err)
-	case s.writes.Add(1)%writesPerSweep == 1:
-		return s.sweep(ctx)
-	default:
+	case errors.Is(err, sql.ErrNoRows):
 		return nil
+	default:
+		return unavailable(err)
 	}
 }
 
 func (s *Store) sweep(ctx context.Context) error {
-	// The outer condition spares an id that is renewed while PostgreSQL waits for its row.
+	// The outer condition spares an id that is renewed while PostgreSQL waits for its row. Without
+	// the ORDER BY it would scan the table, whenever its statistics still count ids that are gone.
 	_, err := changedRow(s.db.ExecContext(ctx, `
 		DELETE FROM receiverkit_ids
-		WHERE expires_at <= $1 AND key IN (SELECT key FROM receiverkit_ids WHERE expires_at <= $1 LIMIT $2)`,
+		WHERE expires_at <= $1 AND key IN (SELECT key FROM receiverkit_ids WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2)`,
 		time.Now().UnixMicro(), idsPerSweep))
 	return err
 }

@@ -9,7 +9,7 @@ import (
 
 // Once runs effect in a transaction that also records the event's id, so that both commit or
 // neither does, whatever crashes. If the id is there already it returns receiverkit.ErrDuplicate,
-// which a Handler should pass on. Call it once for an event.
+// which a Handler should pass on. Call it once for an event, and last: a retry stops here.
 //
 // The effect must use tx and not the database. On SQLite it holds the only write lock, so do
 // slow work before calling Once.

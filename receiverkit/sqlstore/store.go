@@ -25,7 +25,7 @@ const (
 	SQLite   Dialect = "sqlite"
 )
 
-// Options adjust a Store. The zero value is ready to use.
+// Options adjust a Store. The zero value is ready to use, and a negative number counts as zero.
 type Options struct {
 	// Retention is how long a finished id is remembered; receiverkit.DefaultRetention when zero.
 	Retention time.Duration
@@ -58,7 +58,7 @@ func New(ctx context.Context, db *sql.DB, dialect Dialect, options Options) (*St
 	if dialect != Postgres && dialect != SQLite {
 		return nil, fmt.Errorf("unknown dialect %q: use sqlstore.Postgres or sqlstore.SQLite", dialect)
 	}
-	s := &Store{db: db, dialect: dialect, retention: cmp.Or(options.Retention, receiverkit.DefaultRetention)}
+	s := &Store{db: db, dialect: dialect, retention: cmp.Or(max(options.Retention, 0), receiverkit.DefaultRetention)}
 	if err := s.CreateSchema(ctx, schema...); err != nil {
 		return nil, err
 	}
@@ -70,21 +70,6 @@ func (s *Store) DB() *sql.DB { return s.db }
 
 // Dialect returns the dialect that the Store was given.
 func (s *Store) Dialect() Dialect { return s.dialect }
-
-// CreateSchema runs CREATE … IF NOT EXISTS statements, safely even if several processes start
-// together, which on PostgreSQL they otherwise are not.
-func (s *Store) CreateSchema(ctx context.Context, statements ...string) error {
-	// One at a time: a transaction that locked two tables could deadlock with a running process.
-	for _, statement := range statements {
-		if s.dialect == Postgres { // where the statements of one query share a transaction
-			statement = `SELECT pg_advisory_xact_lock(hashtext('receiverkit schema')); ` + statement
-		}
-		if _, err := s.db.ExecContext(ctx, statement); err != nil {
-			return fmt.Errorf("create receiverkit's tables: %w", err)
-		}
-	}
-	return nil
-}
 
 // Transact runs work in a transaction, and commits unless it fails or panics.
 func (s *Store) Transact(ctx context.Context, work func(*sql.Tx) error) error {
