@@ -206,6 +206,20 @@ func TestASlowHandlerKeepsItsEventAndHoldsUpNothingElse(t *testing.T) {
 	})
 }
 
+func TestNegativeOptionsAreTheDefaults(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := start(t, testkit.SQLite(t))
+		p.receive(receivertest.Event{ID: "evt_1"})
+		p.run(func(ctx context.Context, _ receiverkit.Event) error { return ctx.Err() },
+			inbox.Options{Workers: -1, Timeout: -1, Lease: -1, Poll: -1, Retention: -time.Hour})
+		<-time.After(61 * time.Minute) // past a pruning
+
+		if got := p.get("evt_1"); got.Status != inbox.Done {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
 func TestProcessesShareTheWork(t *testing.T) {
 	testkit.EachDatabase(t, func(t *testing.T, database testkit.Database) {
 		const events = 60
@@ -340,4 +354,17 @@ func TestListAndPrune(t *testing.T) {
 		})
 		expectListed(inbox.Failed, "1")
 	})
+}
+
+// BenchmarkPrune finds nothing old enough among 100,000 entries, which must cost no more than among few.
+func BenchmarkPrune(b *testing.B) {
+	store := testkit.SQLite(b).Store(b)
+	box := testkit.Must(inbox.New(b.Context(), store))
+	testkit.Must(store.DB().ExecContext(b.Context(), `
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
+		INSERT INTO receiverkit_inbox (key, source, tenant, id, type, happened_at, received_at, status, header)
+		SELECT i, '', '', i, '', i, i, 'done', '{}' FROM n`))
+	for b.Loop() {
+		testkit.Must(box.Prune(b.Context(), inbox.Done, time.UnixMicro(0)))
+	}
 }

@@ -101,10 +101,10 @@ func (b *Inbox) Prune(ctx context.Context, status Status, before time.Time) (int
 	}
 	var total int64
 	for {
-		// The outer condition spares an entry that is reprocessed while PostgreSQL waits for its row.
 		deleted, err := rowsAffected(b.store.DB().ExecContext(ctx, `
-			DELETE FROM receiverkit_inbox WHERE status = $1 AND key IN (
-				SELECT key FROM receiverkit_inbox WHERE status = $1 AND received_at < $2 LIMIT $3)`,
+			DELETE FROM receiverkit_inbox WHERE key IN (
+				SELECT key FROM receiverkit_inbox WHERE status = $1 AND received_at < $2
+				ORDER BY received_at LIMIT $3 `+b.skipLocked()+`)`,
 			status, before.UnixMicro(), pruneBatch))
 		total += deleted
 		if err != nil || deleted < pruneBatch {

@@ -13,7 +13,7 @@ import (
 // jitter spreads the retries of events that failed together.
 const jitter = 0.2
 
-// Options adjust Run. The zero value is ready to use.
+// Options adjust Run. The zero value is ready to use, and a negative number counts as zero.
 type Options struct {
 	// Workers is how many events this process handles at once; 4 when zero.
 	Workers int
@@ -50,11 +50,11 @@ func (o Options) withDefaults() Options {
 	if o.OnFailed == nil {
 		o.OnFailed = func(context.Context, Entry) error { return nil }
 	}
-	o.Workers = cmp.Or(o.Workers, 4)
-	o.Timeout = cmp.Or(o.Timeout, 5*time.Minute)
-	o.Lease = cmp.Or(o.Lease, 15*time.Second)
-	o.Poll = cmp.Or(o.Poll, time.Second)
-	o.Retention = cmp.Or(o.Retention, receiverkit.DefaultRetention)
+	o.Workers = cmp.Or(max(o.Workers, 0), 4)
+	o.Timeout = cmp.Or(max(o.Timeout, 0), 5*time.Minute)
+	o.Lease = cmp.Or(max(o.Lease, 0), 15*time.Second)
+	o.Poll = cmp.Or(max(o.Poll, 0), time.Second)
+	o.Retention = cmp.Or(max(o.Retention, 0), receiverkit.DefaultRetention)
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	return o
 }

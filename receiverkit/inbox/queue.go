@@ -22,20 +22,24 @@ const stillClaimed = `running AND key = $1 AND attempts = $2`
 
 // claim leases the entry that has been due longest, if there is one.
 func (b *Inbox) claim(ctx context.Context, lease time.Duration) (entry Entry, found bool, err error) {
-	var skipLocked string
-	if b.store.Dialect() == sqlstore.Postgres {
-		skipLocked = `FOR UPDATE SKIP LOCKED`
-	}
 	now := time.Now()
 	claimed, err := b.entries(ctx, `
 		UPDATE receiverkit_inbox SET running = TRUE, due_at = $1
-		WHERE key = (SELECT key FROM receiverkit_inbox WHERE due_at <= $2 ORDER BY due_at LIMIT 1 `+skipLocked+`)
+		WHERE key = (SELECT key FROM receiverkit_inbox WHERE due_at <= $2 ORDER BY due_at LIMIT 1 `+b.skipLocked()+`)
 		RETURNING `+entryColumns,
 		now.Add(lease).UnixMicro(), now.UnixMicro())
 	if err != nil || len(claimed) == 0 {
 		return Entry{}, false, err
 	}
 	return claimed[0], true, nil
+}
+
+// skipLocked ends a SELECT whose rows no other process may change first. SQLite has one writer.
+func (b *Inbox) skipLocked() string {
+	if b.store.Dialect() == sqlstore.Postgres {
+		return `FOR UPDATE SKIP LOCKED`
+	}
+	return ""
 }
 
 // renew returns errNoChange if the claim is lost.
