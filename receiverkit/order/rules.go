@@ -20,7 +20,7 @@ type Verdict string
 const (
 	Apply     Verdict = "apply"     // it is the next step
 	Early     Verdict = "early"     // it can follow once other events have arrived
-	Stale     Verdict = "stale"     // it is older than the last one applied, or repeats its state
+	Stale     Verdict = "stale"     // it is older than the last one applied, or repeats a state that cannot recur
 	Forbidden Verdict = "forbidden" // no declared transitions lead to its state from here
 )
 
