@@ -84,12 +84,23 @@ func TestBashCompletes(t *testing.T) {
 		"subscriptions -t list re":  "resume",
 		"deliveries --st":           "--status",
 		"deliveries --status = f":   "failed",
+		"deliveries --status =":     "pending succeeded failed canceled",
 		"keys create name --role p": "publisher",
 		"publish --tenant acme ":    "",
 	} {
 		args := append([]string{"-c", plainShell(t).ok("completion", "bash") + ask, binary}, strings.Split(typed, " ")...)
 		if got, err := exec.Command(bash, args...).CombinedOutput(); err != nil || strings.TrimSpace(string(got)) != want {
 			t.Errorf("%q: got %q, %v, want %q", typed, got, err, want)
+		}
+	}
+}
+
+// zsh and fish keep --flag=value as one word, and replace all of it.
+func TestAValueCompletesInItsFlagsWord(t *testing.T) {
+	t.Parallel()
+	for word, want := range map[string]string{"--status=f": "--status=failed\n", "--event=": "", "--json=": "", "a=": ""} {
+		if got := plainShell(t).ok("complete", "--", "deliveries", word); got != want {
+			t.Errorf("%q: got %q, want %q", word, got, want)
 		}
 	}
 }

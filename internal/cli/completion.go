@@ -19,14 +19,15 @@ complete -o default -F _pombo pombo
 `,
 	"zsh": `_pombo() {
 	local -a offers=(${(f)"$(${words[1]} complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
-	if (( $#offers )); then compadd -a offers; else _files; fi
+	if (( $#offers )); then compadd -a offers; else compset -P '--*='; _files; fi
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
 compdef _pombo pombo
 `,
 	"fish": `function __pombo_offers
 	set -l words (commandline -opc)
 	set -l current (commandline -ct)
-	$words[1] complete -- $words[2..] "$current" 2>/dev/null
+	command -q $words[1]; and $words[1] complete -- $words[2..] "$current" 2>/dev/null
 end
 complete -c pombo -f -n 'count (__pombo_offers) >/dev/null' -a '(__pombo_offers)'
 `,
@@ -56,7 +57,10 @@ type completeCommand struct {
 
 func (c completeCommand) Run(term terminal, parser *kong.Context) error {
 	typed, current := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
-	for _, offer := range offers(parser.Model.Node, typed, strings.HasPrefix(current, "-")) {
+	if current == "=" { // bash, just after --flag=
+		current = ""
+	}
+	for _, offer := range offers(parser.Model.Node, typed, current) {
 		if offer != "" && strings.HasPrefix(offer, current) {
 			term.printf("%s", offer)
 		}
@@ -64,7 +68,7 @@ func (c completeCommand) Run(term terminal, parser *kong.Context) error {
 	return nil
 }
 
-func offers(command *kong.Node, typed []string, wantsFlag bool) (words []string) {
+func offers(command *kong.Node, typed []string, current string) (words []string) {
 	var awaited *kong.Flag // the flag whose value comes next
 	for _, word := range typed {
 		switch {
@@ -75,10 +79,15 @@ func offers(command *kong.Node, typed []string, wantsFlag bool) (words []string)
 			command, awaited = subcommand(command, word), flagWithValue(command, word)
 		}
 	}
-	switch {
+	name, _, joined := strings.Cut(current, "=") // zsh and fish keep it as one word
+	switch flag := flagWithValue(command, name); {
 	case awaited != nil:
 		return awaited.EnumSlice()
-	case wantsFlag:
+	case joined && flag != nil && flag.Enum != "":
+		for _, value := range flag.EnumSlice() {
+			words = append(words, name+"="+value)
+		}
+	case strings.HasPrefix(current, "-"):
 		for _, flag := range flagsOf(command) {
 			words = append(words, "--"+flag.Name)
 		}
