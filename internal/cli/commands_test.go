@@ -38,7 +38,7 @@ func TestSubscriptionsFromCreationToDeletion(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
-	holds(t, sh.fails("subscriptions", "update", "billing"), "give a setting")
+	holds(t, sh.fails("subscriptions", "update", "billing"), "give a setting", "--endpoint")
 	holds(t, sh.fails("subscriptions", "update", "billing", "-H", "no colon"), "--header: give NAME:VALUE")
 
 	old, rotated := sh.ok("subscriptions", "secret", "billing"), sh.ok("subscriptions", "rotate", "billing", "--grace", "0s")
@@ -49,6 +49,16 @@ func TestSubscriptionsFromCreationToDeletion(t *testing.T) {
 	holds(t, sh.ok("subscriptions", "resume", "billing", "--replay-since", "7d"), "Status active", "Replay rpl_")
 	holds(t, sh.ok("subscriptions", "delete", "billing"), "Deleted subscription billing.")
 	holds(t, sh.fails("subscriptions", "get", "billing"), "HTTP 404")
+}
+
+func TestAListFlagMayBeRepeatedAndSpaced(t *testing.T) {
+	t.Parallel()
+	sh, _ := acmeShell(t)
+	lists := []string{"Event types a, b, c Body", "Retries 1s, 2s, 3s Also retries 404, 409, 422 Breaker"}
+	holds(t, sh.ok("subscriptions", "create", testkit.NewReceiver(t).URL, "--id", "billing", "--event-types", "a", "--event-types", "b, c",
+		"--retry-schedule", "1s", "--retry-schedule", "2s, 3s", "--retry-statuses", "404", "--retry-statuses", "409, 422"), lists...)
+	holds(t, sh.ok("subscriptions", "update", "billing", "--description", "the lists stay"), lists...)
+	holds(t, sh.fails("subscriptions", "update", "billing", "--retry-statuses", "4xx"), `--retry-statuses: "4xx" is not a status`)
 }
 
 func TestFindingAndReplayingFailures(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -39,11 +38,7 @@ func (s signedBody) read(term terminal) (keys []*signing.Key, body []byte, err e
 
 // keysOf drops the spaces around a pasted secret, as the service does.
 func keysOf(secrets ...string) ([]*signing.Key, error) {
-	trimmed := make([]string, len(secrets))
-	for i, secret := range secrets {
-		trimmed[i] = strings.TrimSpace(secret)
-	}
-	return signing.NewKeys(trimmed...)
+	return signing.NewKeys(trimEach(secrets)...)
 }
 
 // readAll reads a file that is no larger than a request may be.

@@ -4,40 +4,57 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"
 )
 
-// subscriptionFlags are nil where they were not given, and empty to clear a setting.
+// subscriptionFlags are nil where they were not given, and empty to clear a setting. The lists
+// are not pointers, of which the parser would keep only the last flag's.
 type subscriptionFlags struct {
-	Description   *string           `placeholder:"TEXT" help:"What it is for."`
-	EventTypes    *[]string         `placeholder:"TYPE,..." help:"The types that it wants: names, or prefixes such as invoice.*. All by default."`
-	Filter        *string           `placeholder:"CEL" help:"Only events that pass this, such as 'data.amount > 100'."`
-	Body          *client.Body      `enum:"envelope,raw" placeholder:"envelope" help:"raw sends the data alone."`
-	Header        []string          `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header for each request. Repeat the flag for more."`
-	Metadata      []string          `sep:"none" placeholder:"NAME=VALUE" help:"A note of your own. Repeat the flag for more."`
-	Ordered       *bool             `negatable:"" help:"Send events that share an ordering key one at a time, in order."`
-	MaxInFlight   *int              `placeholder:"32" help:"The most requests at once."`
-	RateLimit     *float64          `placeholder:"N" help:"The most attempts a second."`
-	Timeout       *input.Duration   `placeholder:"15s" help:"For one attempt."`
-	RetrySchedule *[]input.Duration `placeholder:"10s,..." help:"The wait before each retry. An empty list means no retries."`
-	RetryStatuses *[]int            `placeholder:"404,..." help:"4xx statuses to retry instead of failing at once."`
+	Description   *string          `placeholder:"TEXT" help:"What it is for."`
+	EventTypes    []string         `placeholder:"TYPE,..." help:"The types that it wants: names, or prefixes such as invoice.*. All by default."`
+	Filter        *string          `placeholder:"CEL" help:"Only events that pass this, such as 'data.amount > 100'."`
+	Body          *client.Body     `enum:"envelope,raw" placeholder:"envelope" help:"raw sends the data alone."`
+	Header        []string         `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header for each request. Repeat the flag for more."`
+	Metadata      []string         `sep:"none" placeholder:"NAME=VALUE" help:"A note of your own. Repeat the flag for more."`
+	Ordered       *bool            `negatable:"" help:"Send events that share an ordering key one at a time, in order."`
+	MaxInFlight   *int             `placeholder:"32" help:"The most requests at once."`
+	RateLimit     *float64         `placeholder:"N" help:"The most attempts a second."`
+	Timeout       *input.Duration  `placeholder:"15s" help:"For one attempt."`
+	RetrySchedule []input.Duration `placeholder:"10s,..." help:"The wait before each retry. An empty list means no retries."`
+	RetryStatuses []replyStatus    `placeholder:"404,..." help:"4xx statuses to retry instead of failing at once."`
+}
+
+// replyStatus may have spaces around it, as in the list that get shows.
+type replyStatus int
+
+func (s *replyStatus) UnmarshalText(text []byte) error {
+	status, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil {
+		return fmt.Errorf("%.40q is not a status; give a number, such as 404", text)
+	}
+	*s = replyStatus(status)
+	return nil
 }
 
 func (f subscriptionFlags) change() (client.SubscriptionChange, error) {
 	headers, headersErr := pairs("--header", f.Header, ":")
 	metadata, metadataErr := pairs("--metadata", f.Metadata, "=")
 	change := client.SubscriptionChange{
-		Description: f.Description, EventTypes: f.EventTypes, Filter: f.Filter, Body: f.Body, Headers: headers, Metadata: metadata,
-		Ordered: f.Ordered, MaxInFlight: f.MaxInFlight, RateLimit: f.RateLimit, Timeout: (*client.Duration)(f.Timeout), RetryStatuses: f.RetryStatuses,
+		Description: f.Description, Filter: f.Filter, Body: f.Body, Headers: headers, Metadata: metadata,
+		Ordered: f.Ordered, MaxInFlight: f.MaxInFlight, RateLimit: f.RateLimit, Timeout: (*client.Duration)(f.Timeout),
 	}
-	for i, pattern := range valueOf(f.EventTypes) {
-		(*change.EventTypes)[i] = strings.TrimSpace(pattern)
+	if f.EventTypes != nil {
+		change.EventTypes = new(trimEach(f.EventTypes))
+	}
+	if f.RetryStatuses != nil {
+		change.RetryStatuses = new(convert[int](f.RetryStatuses))
 	}
 	if f.RetrySchedule != nil {
-		change.RetrySchedule = new(convert[client.Duration](*f.RetrySchedule))
+		change.RetrySchedule = new(convert[client.Duration](f.RetrySchedule))
 	}
 	return change, errors.Join(headersErr, metadataErr)
 }
@@ -107,7 +124,7 @@ func (c updateSubscription) Run(ctx context.Context, term terminal, tenant clien
 		return err
 	}
 	if change.URL = c.Endpoint; change == (client.SubscriptionChange{}) {
-		return errors.New("give a setting to change; see pombo subscriptions update --help")
+		return errors.New("give a setting to change, such as --endpoint for its URL (--url is pombo's own); see pombo subscriptions update --help")
 	}
 	return c.showSubscription(term)(tenant.UpdateSubscription(ctx, c.ID, change))
 }
@@ -119,8 +136,17 @@ func valueOf[T any](pointer *T) (value T) {
 	return value
 }
 
-// convert turns one kind of duration into another. Its result is never nil.
-func convert[To, From ~int64](from []From) []To {
+// trimEach drops the spaces around each text. Its result is never nil.
+func trimEach(texts []string) []string {
+	trimmed := make([]string, len(texts))
+	for i, text := range texts {
+		trimmed[i] = strings.TrimSpace(text)
+	}
+	return trimmed
+}
+
+// convert turns one kind of number into another. Its result is never nil.
+func convert[To, From ~int | ~int64](from []From) []To {
 	to := make([]To, len(from))
 	for i, value := range from {
 		to[i] = To(value)
