@@ -8,10 +8,7 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
-	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 )
 
@@ -89,19 +86,4 @@ func (s *schema) check(field string, data []byte) error {
 		return err
 	}
 	return explain(field, s.compiled.Validate(value))
-}
-
-var english = message.NewPrinter(language.English)
-
-// explain words the first fault, with its path.
-func explain(field string, err error) error {
-	fault, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok {
-		return err
-	}
-	for len(fault.Causes) > 0 {
-		fault = fault.Causes[0]
-	}
-	path := input.Path(append([]string{field}, fault.InstanceLocation...))
-	return problem.Invalid("%s: does not fit the schema: %.300s", path, fault.ErrorKind.LocalizedString(english))
 }
