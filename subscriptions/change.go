@@ -9,20 +9,20 @@ import (
 
 // Change is an edit to a subscription. Fields that are not given stay as they are.
 type Change struct {
-	URL           input.Optional[string]            `json:"url"`
-	Paused        input.Optional[bool]              `json:"paused"`
-	Description   input.Optional[string]            `json:"description"`
-	Metadata      input.Optional[map[string]string] `json:"metadata"`
-	Body          input.Optional[Body]              `json:"body"`
-	EventTypes    input.Optional[[]string]          `json:"event_types"`
-	Filter        input.Optional[string]            `json:"filter"`
-	Headers       input.Optional[map[string]string] `json:"headers"`
-	Ordered       input.Optional[bool]              `json:"ordered"`
-	MaxInFlight   input.Optional[*int]              `json:"max_in_flight"`
-	RateLimit     input.Optional[float64]           `json:"rate_limit"`
-	Timeout       input.Optional[*input.Duration]   `json:"timeout"`
-	RetrySchedule input.Optional[[]input.Duration]  `json:"retry_schedule"`
-	RetryStatuses input.Optional[[]int]             `json:"retry_statuses"`
+	URL           input.Optional[string]           `json:"url"`
+	Paused        input.Optional[bool]             `json:"paused"`
+	Description   input.Optional[string]           `json:"description"`
+	Metadata      input.Optional[input.Strings]    `json:"metadata"`
+	Body          input.Optional[Body]             `json:"body"`
+	EventTypes    input.Optional[[]string]         `json:"event_types"`
+	Filter        input.Optional[string]           `json:"filter"`
+	Headers       input.Optional[input.Strings]    `json:"headers"`
+	Ordered       input.Optional[bool]             `json:"ordered"`
+	MaxInFlight   input.Optional[*int]             `json:"max_in_flight"`
+	RateLimit     input.Optional[float64]          `json:"rate_limit"`
+	Timeout       input.Optional[*input.Duration]  `json:"timeout"`
+	RetrySchedule input.Optional[[]input.Duration] `json:"retry_schedule"`
+	RetryStatuses input.Optional[[]int]            `json:"retry_statuses"`
 }
 
 // Draft is a subscription to create. Only the URL is required.
@@ -41,7 +41,6 @@ func (c *Change) applyTo(settings Settings) (Settings, error) {
 	}
 	c.URL.ApplyTo(&settings.URL)
 	c.Description.ApplyTo(&settings.Description)
-	c.Metadata.ApplyTo(&settings.Metadata)
 	c.Body.ApplyTo(&settings.Body)
 	c.EventTypes.ApplyTo(&settings.EventTypes)
 	c.Filter.ApplyTo(&settings.Filter)
@@ -49,6 +48,9 @@ func (c *Change) applyTo(settings Settings) (Settings, error) {
 	c.RateLimit.ApplyTo(&settings.RateLimit)
 	c.RetrySchedule.ApplyTo(&settings.RetrySchedule)
 	c.RetryStatuses.ApplyTo(&settings.RetryStatuses)
+	if c.Metadata.Given {
+		settings.Metadata = c.Metadata.Value
+	}
 	if c.MaxInFlight.Given {
 		settings.MaxInFlight = valueOf(c.MaxInFlight.Value)
 	}

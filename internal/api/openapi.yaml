@@ -253,6 +253,7 @@ paths:
       description: |
         A field that is left out stays as it is, and null returns it to its default. The change holds at once,
         for waiting deliveries too. Moving url to another origin needs headers given again, if it has any.
+        Lists, headers and metadata are each replaced whole.
       requestBody:
         required: true
         content:

@@ -136,8 +136,8 @@ func asSchedule(text string) ([]input.Duration, error) {
 }
 
 // asHeaders never quotes a line, which may hold a secret.
-func asHeaders(text string) (map[string]string, error) {
-	headers := map[string]string{}
+func asHeaders(text string) (input.Strings, error) {
+	headers := input.Strings{}
 	for i, line := range strings.Split(text, "\n") {
 		name, value, found := strings.Cut(line, ":")
 		name = strings.TrimSpace(name)
