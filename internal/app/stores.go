@@ -173,7 +173,7 @@ func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSet
 	if s.reading {
 		err = store.CheckExists(ctx, s.Redis)
 	} else if settings.Redis != "" {
-		err = redisx.CheckDurability(ctx, s.Redis, settings.Durability)
+		err = redisx.CheckDurability(ctx, s.Redis, settings.RedisMode, settings.Durability)
 	}
 	if err != nil {
 		return err

@@ -34,7 +34,7 @@ func (c doctorCommand) Run(ctx context.Context, term terminal) error {
 	defer stores.Close()
 	findings := doctor.Examine(ctx, doctor.Patient{
 		Redis: stores.Redis, Store: stores.Store, Archive: stores.Archive, Keys: stores.Keyring,
-		Durability: c.Durability, ArchiveAfter: time.Duration(c.ArchiveAfter),
+		RedisMode: c.RedisMode, Durability: c.Durability, ArchiveAfter: time.Duration(c.ArchiveAfter),
 	})
 	if err := show(term, c.format, findings, describeFindings); err != nil {
 		return err

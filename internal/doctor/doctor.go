@@ -39,6 +39,7 @@ type Finding struct {
 // Patient is a service's stores, with the settings that it runs with.
 type Patient struct {
 	Redis        redis.UniversalClient
+	RedisMode    redisx.Mode
 	Store        *store.Store
 	Archive      *archive.Archive // nil if there is none
 	Keys         subscriptions.Keyring
@@ -100,10 +101,10 @@ func (e *examination) store(ctx context.Context) (_ Finding, err error) {
 }
 
 func (e *examination) durability(ctx context.Context) (Finding, error) {
-	if err := redisx.CheckDurability(ctx, e.Redis, e.Durability); err != nil {
+	if err := redisx.CheckDurability(ctx, e.Redis, e.RedisMode, e.Durability); err != nil {
 		return Finding{}, err
 	}
-	if err := redisx.CheckDurability(ctx, e.Redis, redisx.Strict); err != nil {
+	if err := redisx.CheckDurability(ctx, e.Redis, e.RedisMode, redisx.Strict); err != nil {
 		return found(Warning, "%v", err), nil
 	}
 	return found(OK, "Redis syncs every write and evicts nothing"), nil

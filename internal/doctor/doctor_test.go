@@ -44,7 +44,7 @@ func TestExamineFindsEachTroubleAndNothingElse(t *testing.T) {
 	} {
 		set("appendfsync", "always")
 		set("maxmemory", "0")
-		patient := doctor.Patient{Redis: client, Durability: redisx.Strict, ArchiveAfter: time.Hour}
+		patient := doctor.Patient{Redis: client, RedisMode: redisx.Standalone, Durability: redisx.Strict, ArchiveAfter: time.Hour}
 		patient.Store, _ = busyStore(t, client)
 		var err error
 		patient.Keys, err = subscriptions.ParseKeyring([]string{subscriptions.GenerateEncryptionKey()})

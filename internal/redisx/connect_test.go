@@ -12,6 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 )
 
@@ -89,8 +90,8 @@ func TestDurabilityRefusalsNameTheSetting(t *testing.T) {
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			client := connect(t, testservers.Redis(t, strings.Fields(c.args)...).URL)
-			wantError(t, redisx.CheckDurability(t.Context(), client, redisx.Strict), c.strict)
-			wantError(t, redisx.CheckDurability(t.Context(), client, redisx.Relaxed), c.relaxed)
+			wantError(t, redisx.CheckDurability(t.Context(), client, redisx.Standalone, redisx.Strict), c.strict)
+			wantError(t, redisx.CheckDurability(t.Context(), client, redisx.Standalone, redisx.Relaxed), c.relaxed)
 		})
 	}
 }
@@ -120,4 +121,12 @@ func TestAServerOfAnotherModeIsRefused(t *testing.T) {
 	check(t, os.WriteFile(config, []byte("bind 127.0.0.1\nport "+port+"\n"), 0o600))
 	testservers.Start(t, exec.Command(testservers.RedisProgram(t), config, "--sentinel"), "127.0.0.1:"+port)
 	wantError(t, redisx.CheckServer(t.Context(), connect(t, "redis://127.0.0.1:"+port)), "pass --redis-mode sentinel")
+}
+
+func TestAReplicaThatDoesNotAnswerIsPassedOver(t *testing.T) {
+	master := testservers.Redis(t, "--repl-diskless-sync-delay", "0")
+	client := connect(t, master.URL)
+	testservers.Redis(t, "--appendonly", "no", "--replica-announce-port", testservers.FreePort(t), "--replicaof", "127.0.0.1", strings.TrimPrefix(master.Addr, "127.0.0.1:"))
+	testkit.Eventually(t, "the replica to connect", func() bool { return strings.Contains(client.Info(t.Context(), "replication").Val(), "slave0") })
+	check(t, redisx.CheckDurability(t.Context(), client, redisx.Sentinel, redisx.Strict))
 }

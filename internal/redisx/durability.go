@@ -32,9 +32,14 @@ var requirements = []requirement{
 }
 
 // CheckDurability returns an error that names each setting to change if Redis,
-// or any master of a Cluster, could lose an accepted event.
-func CheckDurability(ctx context.Context, client redis.UniversalClient, level Durability) error {
-	return eachMaster(ctx, client, func(server *redis.Client) error { return checkSettings(ctx, server, level) })
+// or any server that Sentinel or a Cluster may turn to, could lose an accepted event.
+func CheckDurability(ctx context.Context, client redis.UniversalClient, mode Mode, level Durability) error {
+	return eachMaster(ctx, client, func(master *redis.Client) error {
+		if err := checkSettings(ctx, master, level); err != nil || mode == Standalone {
+			return err
+		}
+		return checkReplicas(ctx, master, mode, level)
+	})
 }
 
 func checkSettings(ctx context.Context, server redis.Cmdable, level Durability) error {

@@ -52,7 +52,7 @@ func wantKept(t *testing.T, client *redis.Client) {
 func TestThePrivateServerIsDurableAndOnlyItsOwners(t *testing.T) {
 	dir := t.TempDir()
 	_, client := startPrivate(t, dir)
-	check(t, redisx.CheckDurability(t.Context(), client, redisx.Strict))
+	check(t, redisx.CheckDurability(t.Context(), client, redisx.Standalone, redisx.Strict))
 	if port := client.ConfigGet(t.Context(), "port").Val()["port"]; port != "0" {
 		t.Errorf("it listens on port %q", port)
 	}
