@@ -36,8 +36,11 @@ type Receipt struct {
 	Deliveries int       `json:"deliveries"` // how many subscriptions want it
 }
 
-// NewEventID returns a random id, such as the client gives to an event that has none.
-func NewEventID() string { return "evt_" + rand.Text() }
+// NewEventID returns a unique id, such as the client gives to an event that has none. Later ones
+// sort later, so pombo need not ask its archive whether one is a repeat.
+func NewEventID() string {
+	return fmt.Sprintf("evt_%011x%.20s", time.Now().UnixMilli(), rand.Text())
+}
 
 // Publish stores an event, and returns once it is durable. With an error the receipt still has
 // the event's ID, under which it is safe to publish again.

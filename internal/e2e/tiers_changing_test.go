@@ -208,12 +208,19 @@ func TestDeliveryGoesOnWhileTheArchiveIsDown(t *testing.T) {
 	n.Subscribe("_pombo", operator.URL)
 	old := n.Publish("acme", "a", "1", `"id":"order-1"`)
 	delivery := n.AwaitStatus("acme", old, "succeeded")
+	throughClient := func() {
+		testkit.Must(n.Tenant("globex").Publish(t.Context(), client.Event{Type: "a", Data: []byte("1")}))(t)
+	}
+	for range 20 {
+		throughClient()
+	}
 	n.settle()
 
 	exec("ALTER DATABASE history ALLOW_CONNECTIONS false")
 	exec("SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = 'history'")
 	recent := []string{n.Publish("acme", "a", "2"), n.Publish("acme", "a", "3", `"id":"order-2"`)}
 	n.Call("POST", "/v1/tenants/acme/events", `{"id":"order-2","type":"a","data":3}`).Want(http.StatusOK)
+	throughClient()
 	receiver.Await(3)
 	if notice := operator.Await(1)[0].Body; !strings.Contains(notice, "pombo.storage.low") || !strings.Contains(notice, "archive_unavailable") {
 		t.Fatalf("got the notice %s", notice)
