@@ -73,11 +73,12 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	}
 
 	a.inBackground((&traffic.Recorder{Redis: a.Stores.Redis, Metrics: a.Services.Metrics}).Run)
-	a.inBackground(a.Services.Delivery.Run)
+	stopClaiming := a.inBackground(a.Services.Delivery.Run)
 	if staleKeys {
 		a.inBackground(a.reseal)
 	}
 	a.serve(listener, a.handler())
+	a.onClose(stopClaiming) // first, so that attempts and requests finish side by side
 	if a.Settings.Redis != "" || a.Settings.InMemory {
 		return nil
 	}
@@ -135,8 +136,8 @@ func (a *App) inMemory() redisx.Dialer {
 	return dial
 }
 
-// inBackground runs work until the node closes, which waits for it.
-func (a *App) inBackground(work func(context.Context)) {
+// inBackground runs work until stop is called or the node closes, which waits for it.
+func (a *App) inBackground(work func(context.Context)) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
@@ -147,6 +148,7 @@ func (a *App) inBackground(work func(context.Context)) {
 		stop()
 		<-done
 	})
+	return stop
 }
 
 func (a *App) reseal(ctx context.Context) {

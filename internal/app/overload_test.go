@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -69,5 +70,24 @@ func TestATenantsTokensShareARateLimit(t *testing.T) {
 	holder("other").Call("POST", test, "").Want(http.StatusTooManyRequests)
 	if got := len(receiver.Requests()); got != 1 {
 		t.Errorf("the receiver got %d tests, want 1", got)
+	}
+}
+
+// Attempts that began while requests drain would add their time to the stop's.
+func TestAStoppingNodeClaimsNothingWhileItsRequestsFinish(t *testing.T) {
+	f, receiver := newFleet(t), testkit.NewReceiver(t)
+	api, leaving := f.start("--role", "api"), f.start()
+	api.Subscribe("acme", receiver.URL)
+	var stopping sync.WaitGroup
+	t.Cleanup(stopping.Wait)
+	wantStatus(t, begin(t, leaving, publishHead+"Expect: 100-continue\r\nContent-Length: 100\r\n\r\n"), http.StatusContinue)
+	stopping.Go(leaving.App.Close)
+	testkit.Eventually(t, "the node to stop listening", func() bool { return leaving.Ready(t.Context()) != nil })
+
+	event := api.Publish("acme", "note", "1")
+	f.start("--role", "worker")
+	api.AwaitStatus("acme", event, client.Succeeded)
+	if strings.Contains(leaving.Log(), event) {
+		t.Error("the node made an attempt after it was told to stop")
 	}
 }
