@@ -144,3 +144,17 @@ func TestRetentionRemovesEveryTraceButNothingPending(t *testing.T) {
 
 // What tenants and subscriptions keep, and what the pending delivery has outside its tenant.
 var lastingKeys = []string{"clock", "tenants", "tenant-list", "lanes", "acme/subscriptions", "reports", "wakes", "unfinished"}
+
+func TestEventsRefusedAtAQuotaTakeNoRoomFromOtherTenants(t *testing.T) {
+	node := newFleet(t, "--maxmemory", "32mb").start("--tenant-backlog", "1KiB")
+	for range 10 {
+		node.Subscribe("acme", "http://127.0.0.1:1", `"paused":true`)
+	}
+	node.Publish("acme", "note", "1")
+
+	batch := `{"events":[` + strings.Repeat(`{"type":"note","data":1},`, 999) + `{"type":"note","data":1}]}`
+	for range 10 {
+		node.Call("POST", "/v1/tenants/acme/events/batch", batch).Want(http.StatusTooManyRequests)
+		node.Publish("other", "note", "1")
+	}
+}

@@ -54,10 +54,19 @@ func (s *Store) Accept(ctx context.Context, pub *Publication) error {
 	if err := s.Whole(); err != nil {
 		return err
 	}
-	p := s.PartitionOf(pub.Tenant)
-	if pub.Tenant != NoticeTenant && !p.memory.admit(int64(pub.weight())) {
+	p, weight := s.PartitionOf(pub.Tenant), int64(pub.weight())
+	if pub.Tenant != NoticeTenant && p.IsFull() {
 		return ErrFull
 	}
+	p.memory.used.Add(weight)
+	err := p.accept(ctx, pub)
+	if err != nil {
+		p.memory.used.Add(-weight) // or a tenant that is being refused would fill the store for all
+	}
+	return err
+}
+
+func (p *Partition) accept(ctx context.Context, pub *Publication) error {
 	pub.deadline, pub.done = time.Now().Add(callTimeout), make(chan error, 1)
 	if !p.publications.Offer(pub) {
 		return errOverloaded

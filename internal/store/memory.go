@@ -42,16 +42,11 @@ type memoryGauge struct {
 	used, limit atomic.Int64
 }
 
-func (g *memoryGauge) admit(bytes int64) bool {
-	if (Memory{g.used.Load(), g.limit.Load()}).Share() >= FullAt {
-		return false
-	}
-	g.used.Add(bytes)
-	return true
-}
-
 // Memory returns the latest estimate.
 func (p *Partition) Memory() Memory { return Memory{p.memory.used.Load(), p.memory.limit.Load()} }
+
+// IsFull reports whether the estimate has reached FullAt.
+func (p *Partition) IsFull() bool { return p.Memory().Share() >= FullAt }
 
 // Fullest returns the estimate for the Redis master that has the least room left.
 func (s *Store) Fullest() Memory {
