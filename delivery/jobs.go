@@ -77,7 +77,7 @@ func (s *Service) stepReplay(ctx context.Context, job *store.Job) (time.Duration
 		if err != nil {
 			return 0, err
 		}
-		if full, err := s.recallMustWait(ctx, set.Tenant, job, wanted); full || err != nil {
+		if wait, err := s.recallMustWait(ctx, set.Tenant, job, wanted); wait || err != nil {
 			return jobPause, err
 		}
 		if err := s.History.Recall(ctx, job.Tenant, wanted); err != nil {
@@ -134,11 +134,29 @@ func passesFilter(sub *subscriptions.Subscription, event *store.Event) bool {
 	return err == nil && wanted
 }
 
-// recallMustWait keeps a replay of weeks from filling Redis faster than it is sent.
+// recallMustWait keeps a replay of weeks from filling Redis faster than it is
+// sent. It never waits for what the job's own gate holds back, which only its
+// next steps can let go.
 func (s *Service) recallMustWait(ctx context.Context, tenant *store.Tenant, job *store.Job, wanted []*store.Record) (bool, error) {
 	if !slices.ContainsFunc(wanted, isArchived) {
 		return false, nil
 	}
-	queued, err := s.Store.Queued(ctx, store.Lane{Tenant: job.Tenant, Number: job.Lane}, job.Cursor)
-	return queued > recalledDeliveries || queued > 0 && tenant.Backlog > recalledBytes, err
+	lane, upTo := tenant.Lane(job.Lane), store.Millis(job.Cursor/1000)
+	full := s.Store.PartitionOf(job.Tenant).IsFull()
+	if lane.Gate != nil && lane.Gate.Job == job.ID {
+		upTo = lane.Gate.At
+	} else if full {
+		return true, nil
+	}
+
+	untried, lined, err := s.Store.Queued(ctx, store.Lane{Tenant: job.Tenant, Number: job.Lane}, upTo)
+	queued := untried + lined
+	switch {
+	case queued == 0:
+		return false, err
+	case untried > 0 || lane.Flying > 0:
+		return full || queued > recalledDeliveries || tenant.Backlog > recalledBytes, err
+	default: // the lines wait for a retry, which may be hours away, or else for the gate
+		return lane.Retries != 0 && (full || queued > recalledDeliveries), err
+	}
 }

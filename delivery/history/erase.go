@@ -28,6 +28,9 @@ func (h *History) InRedis(ctx context.Context, tenant string, find func() (*stor
 }
 
 func (h *History) recallWhole(ctx context.Context, tenant string, record *store.Record) error {
+	if h.store.PartitionOf(tenant).IsFull() {
+		return store.ErrFull
+	}
 	_, whole, err := h.Reload(ctx, &store.Tenant{Name: tenant}, []*store.Record{record}, store.Whole)
 	if err != nil {
 		return err

@@ -199,8 +199,5 @@ func (h *History) Recall(ctx context.Context, tenant string, records []*store.Re
 	if len(archived) == 0 {
 		return nil
 	}
-	if h.store.PartitionOf(tenant).Memory().Share() >= store.FullAt {
-		return store.ErrFull
-	}
 	return h.store.Restore(ctx, tenant, archived)
 }

@@ -74,6 +74,25 @@ func TestAFullRedisWarnsRefusesAndRecovers(t *testing.T) {
 	publishNoise(node, "acme").Want(http.StatusAccepted)
 }
 
+func TestAResumeWithAReplayGoesOnInAFullRedis(t *testing.T) {
+	f, receiver := newFleet(t), testkit.NewReceiver(t)
+	node := f.start("--archive", newArchive(t), "--archive-after", "1s")
+	node.Publish("acme", "missed", "1")
+	sub := node.Subscribe("acme", receiver.URL, `"paused":true`)
+	node.Publish("acme", "waiting", "1")
+	testkit.Eventually(t, "the move", func() bool {
+		return gauge(node, "pombo_archive_events") == 1 && gauge(node, "pombo_redis_finished_events") == 0
+	})
+	f.client.SetRange(t.Context(), "ballast", 60<<20, "x")
+	store := node.App.Stores.Store
+	testkit.Eventually(t, "the ballast to show", func() bool { return store.Fullest().Used > 60<<20 })
+	f.client.ConfigSet(t.Context(), "maxmemory", fmt.Sprint(store.Fullest().Used*100/88))
+	testkit.Eventually(t, "a full store", store.PartitionOf("acme").IsFull)
+
+	node.Call("POST", "/v1/tenants/acme/subscriptions/"+sub.ID+"/resume", `{"replay_since":"2020-01-01T00:00:00Z"}`).Want(http.StatusOK)
+	receiver.Await(2)
+}
+
 // Someone else's keys, or a lowered limit, can take Redis past what pombo would let it reach.
 func TestDeliveriesAndCleanUpGoOnPastRedisLimit(t *testing.T) {
 	f, receiver := newFleet(t), testkit.NewReceiver(t)

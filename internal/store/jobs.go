@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -109,10 +110,14 @@ func (s *Store) AdvanceReplay(ctx context.Context, job *Job, step ReplayStep, ke
 	return refusalOr(s.PartitionOf(job.Tenant).write(ctx, replayRangeScript, args))
 }
 
-// Queued counts a lane's untried deliveries whose turn is up to position.
-func (s *Store) Queued(ctx context.Context, lane Lane, position Position) (int64, error) {
-	count, err := s.redis.ZCount(ctx, s.PartitionOf(lane.Tenant).root+lane.String()+"/backlog", "-inf", (position / 1000).String()).Result()
-	return count, unavailable(err)
+// Queued counts the deliveries in a lane's backlog whose turn is up to a time,
+// and all that are in line for an ordering key.
+func (s *Store) Queued(ctx context.Context, lane Lane, upTo Millis) (untried, lined int64, err error) {
+	key, pipe := s.PartitionOf(lane.Tenant).root+lane.String(), s.redis.Pipeline()
+	backlog := pipe.ZCount(ctx, key+"/backlog", "-inf", strconv.FormatInt(int64(upTo), 10))
+	lines := pipe.ZCard(ctx, key+"/lines")
+	_, err = pipe.Exec(ctx)
+	return backlog.Val(), lines.Val(), unavailable(err)
 }
 
 // EraseTenant deletes a tenant's subscriptions, hides its events and starts ErasureJob.

@@ -55,7 +55,8 @@ type Breaker struct {
 
 // Gate holds back deliveries after At while a replay queues older ones.
 type Gate struct {
-	At Millis `json:"at"`
+	Job string `json:"job"`
+	At  Millis `json:"at"`
 }
 
 func (p *Partition) laneStates(ctx context.Context, lanes []Lane) ([]LaneState, error) {
