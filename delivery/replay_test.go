@@ -2,8 +2,10 @@ package delivery_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/delivery"
@@ -71,4 +73,25 @@ func TestAReplayFromTheArchiveKeepsPaceWithAnOrderedSubscription(t *testing.T) {
 	}
 	close(proceed)
 	receiver.Await(oldCount)
+}
+
+func TestAScheduledEventThatIsReplayedEarlyHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	node, receiver := testkit.Start(t, "--retry-schedule", "1h"), testkit.NewReceiver(t, 500, 200)
+	node.Subscribe("acme", receiver.URL, `"ordered":true`)
+	retrying := node.AwaitDelivery("acme", node.Publish("acme", "note", "1"), func(d client.Delivery) bool { return d.AttemptCount == 1 })
+	scheduled := node.AwaitStatus("acme", node.Publish("acme", "note", "2", `"deliver_at":"`+time.Now().Add(24*time.Hour).Format(time.RFC3339)+`"`), client.Pending)
+
+	node.Call("POST", acme+"/deliveries/"+scheduled.ID+"/replay", "").Want(http.StatusAccepted)
+	node.AwaitStatus("acme", node.Publish("acme", "note", "3", `"ordering_key":"other"`), client.Succeeded) // so the replay is in line
+	node.Call("POST", acme+"/deliveries/"+retrying.ID+"/cancel", "").Want(http.StatusOK)
+	last := node.Publish("acme", "note", "4")
+
+	var got []string
+	for _, request := range receiver.Await(4)[2:] {
+		got = append(got, request.EventID)
+	}
+	if want := []string{scheduled.EventID, last}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }

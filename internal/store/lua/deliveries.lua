@@ -31,6 +31,16 @@ local function mark(lane, ref, word)
   end
 end
 
+-- Queues a delivery that leaves its line. Only a replay puts one there before
+-- its turn, and that one must not go back to waiting for it.
+local function leaveLine(lane, ref)
+  if tonumber(turnOf(ref)) > now then
+    push(lane, 'retries', '0', ref)
+  else
+    push(lane, 'backlog', turnOf(ref), ref)
+  end
+end
+
 -- Passes an ordering key from ref to the next in its line.
 local function release(lane, ref)
   if not lane.holders then
@@ -45,7 +55,7 @@ local function release(lane, ref)
     local heir = string.sub(first, #key + 2)
     call('ZREM', lines, first)
     call('HSET', holders, key, heir)
-    push(lane, 'backlog', turnOf(heir), heir)
+    leaveLine(lane, heir)
   else
     call('HDEL', holders, key)
     lane.holders = lane.holders > 1 and lane.holders - 1 or nil

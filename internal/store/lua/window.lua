@@ -87,8 +87,7 @@ end
 local function dissolveLines(lane)
   local rows = call('ZPOPMIN', lane.run.key .. 'lines', '500')
   for i = 1, #rows, 2 do
-    local ref = string.match(rows[i], ' (.*)')
-    push(lane, 'backlog', turnOf(ref), ref)
+    leaveLine(lane, string.match(rows[i], ' (.*)'))
   end
   lane.lined = #rows == 1000 or nil
 end
