@@ -83,15 +83,33 @@ func TestAScheduledEventThatIsReplayedEarlyHoldsUpNoOther(t *testing.T) {
 	scheduled := node.AwaitStatus("acme", node.Publish("acme", "note", "2", `"deliver_at":"`+time.Now().Add(24*time.Hour).Format(time.RFC3339)+`"`), client.Pending)
 
 	node.Call("POST", acme+"/deliveries/"+scheduled.ID+"/replay", "").Want(http.StatusAccepted)
-	node.AwaitStatus("acme", node.Publish("acme", "note", "3", `"ordering_key":"other"`), client.Succeeded) // so the replay is in line
+	other := node.Publish("acme", "note", "3", `"ordering_key":"other"`)
+	node.AwaitStatus("acme", other, client.Succeeded) // so the replay is in line
 	node.Call("POST", acme+"/deliveries/"+retrying.ID+"/cancel", "").Want(http.StatusOK)
-	last := node.Publish("acme", "note", "4")
+	wantArrivals(t, receiver, retrying.EventID, other, scheduled.EventID, node.Publish("acme", "note", "4"))
+}
 
+func TestAProbeDoesNotOvertakeAReplayOfItsKey(t *testing.T) {
+	t.Parallel()
+	node, receiver := testkit.Start(t, "--retry-schedule", "1h", "--breaker-threshold", "1"), testkit.NewReceiver(t, 500, 200)
+	sub := node.Subscribe("acme", receiver.URL, `"ordered":true`, `"max_in_flight":1`, `"paused":true`)
+	poison, first := node.Publish("acme", "note", "1"), node.Publish("acme", "note", "2", `"ordering_key":"a"`)
+	second := node.Publish("acme", "note", "3", `"ordering_key":"a"`)
+	for _, event := range []string{poison, first} {
+		node.Call("POST", acme+"/deliveries/"+node.AwaitStatus("acme", event, client.Pending).ID+"/replay", "").Want(http.StatusAccepted)
+	}
+
+	node.Call("POST", acme+"/subscriptions/"+sub.ID+"/resume", "").Want(http.StatusOK)
+	wantArrivals(t, receiver, poison, first, second)
+}
+
+func wantArrivals(t *testing.T, receiver *testkit.Receiver, want ...string) {
+	t.Helper()
 	var got []string
-	for _, request := range receiver.Await(4)[2:] {
+	for _, request := range receiver.Await(len(want)) {
 		got = append(got, request.EventID)
 	}
-	if want := []string{scheduled.EventID, last}; !slices.Equal(got, want) {
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

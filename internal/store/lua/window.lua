@@ -92,12 +92,12 @@ local function dissolveLines(lane)
   lane.lined = #rows == 1000 or nil
 end
 
+-- A replay goes first: someone is waiting for it, and so may its ordering key.
 local function probe(lane, untriedRipe)
   local breaker = lane.breaker
   if breaker.at <= now then
-    local left = pull(lane, 'retries', 0, 1) -- a replay, which someone is waiting for
-    pull(lane, 'retries', now, pull(lane, 'backlog', untriedRipe, left))
-  elseif breaker.free and pull(lane, 'backlog', untriedRipe, 1) == 0 then
+    pull(lane, 'retries', now, pull(lane, 'backlog', untriedRipe, pull(lane, 'retries', 0, 1)))
+  elseif breaker.free and pull(lane, 'retries', 0, 1) == 1 and pull(lane, 'backlog', untriedRipe, 1) == 0 then
     breaker.free = nil
   end
 end
