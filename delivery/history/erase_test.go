@@ -26,3 +26,12 @@ func TestAnAttemptInFlightAtAnErasureLeavesNoResponse(t *testing.T) {
 		t.Errorf("the delivery is %s after %+v, want it canceled after its attempt", delivery.Status, attempts)
 	}
 }
+
+func TestAnErasureLeavesNoFilterErrorThatMayQuoteTheEvent(t *testing.T) {
+	s, ctx := newScene(t), t.Context()
+	check(t, s.store.AddFilterErrors(ctx, "acme", map[int]store.FilterErrors{lane.Number: {Count: 2, Last: `invalid timestamp "private"`}}))
+	check(t, s.EraseEvent(ctx, "acme", "order-1"))
+	if got := must(s.store.FilterErrors(ctx, "acme", []int{lane.Number}))[0]; got != (store.FilterErrors{Count: 2}) {
+		t.Errorf("got %+v, want only the count", got)
+	}
+}

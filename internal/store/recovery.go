@@ -39,8 +39,8 @@ func (s *Store) Cancel(ctx context.Context, tenant string, key DeliveryKey) erro
 	return err
 }
 
-// EraseEvent removes an event's data, and the responses that may quote it, and
-// cancels its pending deliveries.
+// EraseEvent removes an event's data, and the responses and filter errors that
+// may quote it, and cancels its pending deliveries.
 func (s *Store) EraseEvent(ctx context.Context, event *Event) error {
 	p := s.PartitionOf(event.Tenant)
 	for { // until a read finds nothing left: an attempt may land between a read and its write

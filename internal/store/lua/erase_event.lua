@@ -22,6 +22,7 @@ if call('HEXISTS', unfinishedKey, event) == 0 then
   call('RPUSH', root .. 'finished', int(now) .. ' ' .. event)
 end
 for _, laneNumber in ipairs(call('HKEYS', key .. 'subscriptions')) do
+  call('HDEL', key .. 'filter-errors', laneNumber .. ' last') -- it may quote the data
   local ref = at(key .. laneNumber .. '/pending', position)
   if ref then
     abandon(laneOf(name .. '/' .. laneNumber), ref, 'canceled', erased)
