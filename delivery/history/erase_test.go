@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -15,14 +16,14 @@ func TestAnAttemptInFlightAtAnErasureLeavesNoResponse(t *testing.T) {
 	claims := must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))
 
 	check(t, s.EraseEvent(ctx, "acme", "order-2"))
-	attempt := &store.Attempt{StartedAt: time.Now(), StatusCode: 302, Location: "/private", ResponseBody: "cannot take private"}
+	attempt := &store.Attempt{StartedAt: time.Now(), StatusCode: http.StatusFound, Location: "/private", ResponseBody: "cannot take private"}
 	must(p.NewTurn([]*store.Result{{Claim: claims[0], Outcome: store.Again, Attempt: attempt}}, nil, 0).Take(ctx))
 
 	if stored := must(s.redis.HGet(ctx, "pombo:{pombo-0}:acme/1/journals", event.Position.String()).Result()); strings.Contains(stored, "private") {
 		t.Errorf("Redis holds %q", stored)
 	}
 	delivery := must(s.Record(ctx, "acme", "order-2", store.Whole)).Deliveries[0]
-	if attempts := must(delivery.Journal()).Attempts; delivery.Status != store.StatusCanceled || len(attempts) != 1 || attempts[0].StatusCode != 302 {
+	if attempts := must(delivery.Journal()).Attempts; delivery.Status != store.StatusCanceled || len(attempts) != 1 || attempts[0].StatusCode != http.StatusFound {
 		t.Errorf("the delivery is %s after %+v, want it canceled after its attempt", delivery.Status, attempts)
 	}
 }
