@@ -3,6 +3,7 @@ package api
 
 import (
 	"log/slog"
+	"net/http"
 	"strings"
 
 	"github.com/gorilla/mux"
@@ -106,6 +107,14 @@ func (a *api) routes() []route {
 	}
 }
 
+// methods adds HEAD where no key is needed, since uptime checks often use it.
+func (r route) methods() []string {
+	if r.action == anyone {
+		return []string{r.method, http.MethodHead}
+	}
+	return []string{r.method}
+}
+
 // NewRouter returns the whole API.
 func NewRouter(services Services) *mux.Router {
 	return newRouter(services, func(route) bool { return true })
@@ -121,7 +130,7 @@ func newRouter(services Services, serves func(route) bool) *mux.Router {
 	router := mux.NewRouter().SkipClean(true).UseEncodedPath() // cleaning would answer a POST with a redirect
 	for _, r := range a.routes() {
 		if serves(r) {
-			router.Path(r.path).Methods(r.method).Handler(a.handler(r))
+			router.Path(r.path).Methods(r.methods()...).Handler(a.handler(r))
 		}
 	}
 	router.NotFoundHandler = a.handler(route{action: anyone, handle: func(c *call) error { return noRoute(router, c) }})

@@ -124,6 +124,7 @@ func TestReadyzFollowsWhetherRedisTakesWrites(t *testing.T) {
 		outage[0]()
 		wantRetryAfter(t, awaitAnswer(t, node.As(""), "/readyz", http.StatusServiceUnavailable))
 		node.As("").Call("GET", "/healthz", "").Want(http.StatusOK)
+		node.As("").Call("HEAD", "/healthz", "").Want(http.StatusOK)
 		outage[1]()
 		awaitAnswer(t, node.As(""), "/readyz", http.StatusOK)
 		node.Publish("acme", "note", "1")
