@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
 
+	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/cli/eventfile"
 	"github.com/pombo/pombo/internal/input"
 )
@@ -56,7 +56,7 @@ func (c publishCommand) Run(ctx context.Context, term terminal) error {
 
 	size := sizeOf(file)
 	source, bar := &countingReader{reader: file}, term.progress(size)
-	upload := upload{tenant: tenant, skip: int(c.Skip), idPrefix: cmp.Or(c.IDPrefix, "evt_"+rand.Text()), live: size == 0}
+	upload := upload{tenant: tenant, skip: int(c.Skip), idPrefix: cmp.Or(c.IDPrefix, client.NewEventID()), live: size == 0}
 	upload.onProgress = func() { bar.show(source.count.Load(), "%s", count(upload.Published, "event")) }
 	err = upload.run(ctx, eventfile.Read(source, c.Type))
 	bar.clear()
