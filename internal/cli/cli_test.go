@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -113,6 +114,18 @@ func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
 		for _, flag := range regexp.MustCompile(` (--[a-z-]+)`).FindAllStringSubmatch(example[2], -1) {
 			if !strings.Contains(known, flag[1]+"\n") {
 				t.Errorf("pombo %s has no %s", example[1], flag[1])
+			}
+		}
+	}
+}
+
+func TestAnEndpointGivenAsURLByMistakeGetsNoKey(t *testing.T) {
+	for _, status := range []int{http.StatusOK, http.StatusUnauthorized, http.StatusNotFound} {
+		endpoint := testkit.NewReceiver(t, status)
+		holds(t, shellAt(t, endpoint.URL, testkit.AdminKey).fails("subscriptions", "update", "--tenant", "acme", "billing", "--ordered"), "--endpoint")
+		for _, request := range endpoint.Requests() {
+			if got := request.Header.Get("Authorization"); strings.Contains(got, testkit.AdminKey) {
+				t.Errorf("an endpoint that answers %d got %q", status, got)
 			}
 		}
 	}

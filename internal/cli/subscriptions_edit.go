@@ -118,7 +118,7 @@ Example:
 	pombo subscriptions update --tenant acme billing --rate-limit 50 --filter ''`
 }
 
-func (c updateSubscription) Run(ctx context.Context, term terminal, tenant client.Tenant) error {
+func (c updateSubscription) Run(ctx context.Context, term terminal, tenant client.Tenant, parent *subscriptionsCommand) error {
 	change, err := c.change()
 	if err != nil {
 		return err
@@ -126,7 +126,28 @@ func (c updateSubscription) Run(ctx context.Context, term terminal, tenant clien
 	if change.URL = c.Endpoint; change == (client.SubscriptionChange{}) {
 		return errors.New("give a setting to change, such as --endpoint for its URL (--url is pombo's own); see pombo subscriptions update --help")
 	}
+	if parent.URL != "" && c.Endpoint == nil {
+		if err := checkIsPombo(ctx, parent.URL); err != nil {
+			return err
+		}
+	}
 	return c.showSubscription(term)(tenant.UpdateSubscription(ctx, c.ID, change))
+}
+
+// checkIsPombo keeps the key from a customer's endpoint that was given as --url by mistake.
+func checkIsPombo(ctx context.Context, url string) error {
+	stranger, err := client.New(url, "none", briefly)
+	if err != nil {
+		return err
+	}
+	_, err = stranger.Tenant("any").Subscription(ctx, "any")
+	if errors.Is(err, client.ErrUnauthorized) && strings.Contains(err.Error(), "key or token") {
+		return nil
+	}
+	if client.Temporary(err) {
+		return err
+	}
+	return errors.New("--url does not answer as pombo does, so the key was not sent; to change the subscription's URL, use --endpoint")
 }
 
 func valueOf[T any](pointer *T) (value T) {
