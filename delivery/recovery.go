@@ -23,7 +23,7 @@ func (s *Service) Replay(ctx context.Context, tenant, id string) (history.Delive
 	switch {
 	case errors.Is(err, store.ErrDisabled):
 		return history.Delivery{}, errDisabled(target.Subscription)
-	case errors.Is(err, store.ErrDeleted), errors.Is(err, store.ErrErased):
+	case errors.Is(err, store.ErrDeleted), errors.Is(err, store.ErrErased), errors.Is(err, store.ErrWorn):
 		return history.Delivery{}, problem.Conflict("%v, so the delivery cannot be replayed", err)
 	case err != nil:
 		return history.Delivery{}, err

@@ -3,9 +3,12 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pombo/pombo/internal/problem"
 )
 
 // JobStatus is the state of a job.
@@ -39,12 +42,21 @@ type Job struct {
 
 func (j *Job) name() string { return j.Tenant + "/" + j.ID }
 
+// MostJobs is how many jobs a tenant keeps, so that its token cannot fill Redis with them.
+const MostJobs = 200
+
 // StartReplay stores a job that is due after delay. If gated, its lane sends
-// nothing newer than the job has reached.
+// nothing newer than the job has reached. Past MostJobs it takes the place of
+// the one that ended first.
 func (s *Store) StartReplay(ctx context.Context, job *Job, delay time.Duration, gated bool) error {
 	document, err := json.Marshal(job)
-	if err == nil {
-		_, err = s.PartitionOf(job.Tenant).writeOnce(ctx, startJobScript, newArguments(job.Tenant, job.ID, document, delay.Milliseconds(), gated))
+	if err != nil {
+		return err
+	}
+	args := newArguments(job.Tenant, job.ID, document, delay.Milliseconds(), gated, MostJobs)
+	answer, err := s.PartitionOf(job.Tenant).writeOnce(ctx, startJobScript, args)
+	if answer == "busy" {
+		return problem.Later(http.StatusTooManyRequests, 30*time.Second, "tenant %s has %d replays running; wait for one to end", job.Tenant, MostJobs)
 	}
 	return err
 }

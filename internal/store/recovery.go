@@ -14,10 +14,11 @@ var (
 	ErrErased   = errors.New("the event was erased")
 	ErrDisabled = errors.New("the subscription is disabled")
 	ErrDeleted  = errors.New("the subscription was deleted")
+	ErrWorn     = errors.New("the record of its attempts has reached 1 MiB")
 )
 
 var refusals = map[string]error{
-	"absent": ErrAbsent, "erased": ErrErased, "disabled": ErrDisabled, "deleted": ErrDeleted, "stale": ErrStale,
+	"absent": ErrAbsent, "erased": ErrErased, "disabled": ErrDisabled, "deleted": ErrDeleted, "worn": ErrWorn, "stale": ErrStale,
 }
 
 func refusalOr(answer string, err error) error {

@@ -14,10 +14,15 @@ local function requeue(lane, ref, status, queue, score)
   push(lane, queue, score, ref)
 end
 
+-- Each attempt rewrites its journal, so endless replays would slow every tenant.
+local longestJournal = 1024 * 1024
+
 -- Returns why an event cannot be sent again, or nil if it can.
 local function obstacle(lane, ref)
   local key, position = root .. lane.run.tenant .. '/', positionOf(ref)
   if call('HEXISTS', key .. 'data', position) == 0 then
     return at(key .. 'events', position) and 'erased' or 'absent'
+  elseif call('HSTRLEN', lane.run.key .. 'journals', position) >= longestJournal then
+    return 'worn'
   end
 end

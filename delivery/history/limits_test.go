@@ -1,0 +1,52 @@
+package history_test
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/store"
+)
+
+func TestATenantKeepsOnlySoManyReplays(t *testing.T) {
+	s, ctx := newScene(t), t.Context()
+	jobOf := func(tenant string, number int) *store.Job {
+		return &store.Job{Tenant: tenant, ID: "rpl_" + strconv.Itoa(number), Status: store.JobRunning, Lane: lane.Number}
+	}
+	for number := range store.MostJobs {
+		check(t, s.store.StartReplay(ctx, jobOf("acme", number), 0, false))
+	}
+	oneMore := jobOf("acme", store.MostJobs)
+	if err := s.store.StartReplay(ctx, oneMore, 0, false); !problem.Is(err, http.StatusTooManyRequests) {
+		t.Fatalf("got %v, want a 429", err)
+	}
+	check(t, s.store.StartReplay(ctx, jobOf("globex", 0), 0, false))
+
+	check(t, s.store.AdvanceReplay(ctx, jobOf("acme", 7), store.ReplayStep{Last: true}, time.Hour))
+	check(t, s.store.AdvanceReplay(ctx, jobOf("acme", 3), store.ReplayStep{Last: true}, 2*time.Hour))
+	check(t, s.store.StartReplay(ctx, oneMore, 0, false))
+	for number := range store.MostJobs + 1 {
+		if kept := must(s.store.Job(ctx, "acme", jobOf("acme", number).ID)) != nil; kept != (number != 7) {
+			t.Errorf("replay %d is kept: %t", number, kept)
+		}
+	}
+}
+
+func TestADeliveryIsNotReplayedWithoutEnd(t *testing.T) {
+	s, ctx := newScene(t), t.Context()
+	p := s.store.PartitionOf("acme")
+	attempt := &store.Attempt{StartedAt: time.Now(), StatusCode: 400, ResponseBody: strings.Repeat("x", 256<<10)}
+	for range 4 {
+		check(t, s.store.ReplayDelivery(ctx, s.event, lane.Number))
+		claims := must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))
+		must(p.NewTurn([]*store.Result{{Claim: claims[0], Outcome: store.Failed, Attempt: attempt}}, nil, 0).Take(ctx))
+	}
+	if err := s.store.ReplayDelivery(ctx, s.event, lane.Number); !errors.Is(err, store.ErrWorn) {
+		t.Fatalf("got %v, want %v", err, store.ErrWorn)
+	}
+	s.expect(store.StatusFailed, 5, 1, 0)
+}
