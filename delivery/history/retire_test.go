@@ -204,3 +204,14 @@ func TestAFillingRedisMovesEventsAtOnceAndSlowsPublishers(t *testing.T) {
 	check(t, errors.Join(s.move(), s.move()))
 	s.expect(store.StatusFailed, 1, 0, 2001)
 }
+
+func TestAReplayedEventCountsAsFinishedOnce(t *testing.T) {
+	s := newScene(t)
+	finished := func() int64 { return must(s.store.Survey(t.Context())).Finished }
+	check(t, s.store.ReplayDelivery(t.Context(), s.event, lane.Number))
+	whilePending := finished()
+	s.attempt(store.Succeeded)
+	if whilePending != 0 || finished() != 1 {
+		t.Fatalf("got %d while it was pending and %d after, want 0 and 1", whilePending, finished())
+	}
+}

@@ -65,9 +65,10 @@ func parseEventKey(event string) eventKey {
 
 // Waiting describes a partition's finished events.
 type Waiting struct {
-	Count int64
-	Age   time.Duration // of the oldest
-	Now   time.Time     // by the store's clock
+	Count   int64         // of entries; each replay or erasure of an event leaves one more
+	Changed int64         // events that have such entries
+	Age     time.Duration // of the oldest
+	Now     time.Time     // by the store's clock
 }
 
 // OldestFinished tells how many finished events Redis holds, and for how long.
@@ -76,7 +77,7 @@ func (p *Partition) OldestFinished(ctx context.Context) (Waiting, error) {
 	if err != nil {
 		return Waiting{}, err
 	}
-	waiting := Waiting{Now: Millis(integer(rows[0])).Time(), Count: integer(rows[1])}
+	waiting := Waiting{Now: Millis(integer(rows[0])).Time(), Count: integer(rows[1]), Changed: integer(rows[3])}
 	if waiting.Count > 0 {
 		at, _ := parseFinished(rows[2])
 		waiting.Age = waiting.Now.Sub(at.Time())

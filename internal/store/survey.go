@@ -11,7 +11,7 @@ type Survey struct {
 
 	Pending, InFlight int
 	OldestDue         time.Duration // how long a delivery that could go now has waited
-	Finished          int64         // events in Redis that have no pending delivery
+	Finished          int64         // events in Redis that have no pending delivery; one that was replayed twice counts twice
 	OldestFinished    time.Duration
 	Memory            Memory // of the fullest master
 }
@@ -24,7 +24,8 @@ func (s *Store) Survey(ctx context.Context) (Survey, error) {
 		if err != nil {
 			return survey, err
 		}
-		survey.Finished, survey.OldestFinished = survey.Finished+finished.Count, max(survey.OldestFinished, finished.Age)
+		survey.Finished += finished.Count - finished.Changed
+		survey.OldestFinished = max(survey.OldestFinished, finished.Age)
 
 		fields, isName := s.redis.HScan(ctx, p.root+"lanes", 0, "", 1000).Iterator(), false
 		for field := range fields.Vals(ctx) {
