@@ -9,8 +9,7 @@ import (
 )
 
 const (
-	turnSize   = 500
-	senderLife = 2 * time.Second
+	turnSize = 500
 	// Attempts that span the end of such a period send their lanes back through
 	// the queue, so that busy lanes spread over the nodes.
 	handOverPeriod = 2 * time.Second
@@ -26,7 +25,6 @@ type worker struct {
 	*Service
 	partition *store.Partition
 	inbox     *batch.Queue[message]
-	idle      chan *store.Claim
 	flying    int
 
 	leaving context.Context // ends when the worker is to claim no more
@@ -41,7 +39,7 @@ type message struct {
 }
 
 func newWorker(ctx context.Context, s *Service, p *store.Partition) *worker {
-	w := &worker{Service: s, partition: p, leaving: ctx, idle: make(chan *store.Claim)}
+	w := &worker{Service: s, partition: p, leaving: ctx}
 	w.inbox = batch.NewQueue(1<<13, turnSize, func(message) int { return 1 })
 	w.alive, w.exit = context.WithCancel(context.WithoutCancel(ctx))
 	return w
@@ -101,7 +99,7 @@ func (w *worker) launch(ctx context.Context, claims []*store.Claim) {
 	for _, claim := range claims {
 		w.room.Add(-claim.Weight())
 		if claim.Ready() {
-			w.start(ctx, claim)
+			go w.send(ctx, claim)
 		} else {
 			unread = append(unread, claim)
 		}
@@ -117,31 +115,9 @@ func (w *worker) fillAndStart(ctx context.Context, claims []*store.Claim) {
 		if err != nil {
 			w.report(w.putBack(claim, err))
 		} else {
-			w.start(ctx, claim)
+			go w.send(ctx, claim)
 		}
 	}
 }
 
-// start prefers a sender that is idle, whose stack has grown already.
-func (w *worker) start(ctx context.Context, claim *store.Claim) {
-	select {
-	case w.idle <- claim:
-	default:
-		go w.send(ctx, claim)
-	}
-}
-
-func (w *worker) send(ctx context.Context, claim *store.Claim) {
-	retire := time.NewTimer(senderLife)
-	defer retire.Stop()
-	for {
-		w.report(w.attempt(ctx, claim))
-		select {
-		case claim = <-w.idle:
-		case <-retire.C:
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
-}
+func (w *worker) send(ctx context.Context, claim *store.Claim) { w.report(w.attempt(ctx, claim)) }
