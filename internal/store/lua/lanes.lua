@@ -53,10 +53,7 @@ local function expect(lane, queue, score)
   end
 end
 
--- Only an accept fills the backlog without this. What comes any other way may
--- have been tried, which lane.mixed says until the lane is empty.
 local function push(lane, queue, score, ref)
-  lane.mixed = lane.mixed or queue == 'backlog' or nil
   call('ZADD', lane.run.key .. queue, score, ref)
   expect(lane, queue, score)
 end
@@ -147,9 +144,6 @@ local function commitLanes(answer)
       later('HDEL', root .. run.tenant .. '/subscriptions', string.match(run.name, '%d+$'))
     else
       lane.run = nil
-      if lane.mixed and lane.pending == 0 then
-        lane.mixed = nil
-      end
       later('HSET', lanesKey, run.name, cjson.encode(lane))
     end
   end

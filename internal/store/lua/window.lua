@@ -33,7 +33,7 @@ local function takesKey(lane, ref)
 end
 
 -- The lease's deadline is also the token that the result must bring.
-local function claim(lane, ref, queue)
+local function claim(lane, ref)
   local lease, deadline = leaseOf(lane, ref), lane.timeout and int(now + lane.timeout + leaseSlack) or defaultDeadline
   later('ZADD', leasesKey, deadline, lease)
   lane.flying = lane.flying + 1
@@ -43,7 +43,7 @@ local function claim(lane, ref, queue)
   if lane.breaker then
     lane.breaker.probe = ref
   end
-  local tried = (queue == 'retries' or lane.mixed) and call('HEXISTS', lane.run.key .. 'journals', positionOf(ref)) == 1
+  local tried = call('HEXISTS', lane.run.key .. 'journals', positionOf(ref)) == 1
   claims[#claims + 1] = lease .. ' ' .. deadline .. ' ' .. lane.version .. (tried and ' tried' or ' new')
 end
 
@@ -52,20 +52,18 @@ end
 local function pull(lane, queue, ripe, count)
   local key = lane.run.key .. queue
   while count > 0 and lane[queue] and lane[queue] <= ripe and not lane.run.crowded do
-    -- A ref spells out its score in the backlog, which spares Redis from printing it.
-    local stride, taken, lined, most = queue == 'backlog' and 1 or 2, 0, 0, count
-    local rows = stride == 1 and call('ZRANGE', key, '0', int(count)) or call('ZRANGE', key, '0', int(count), 'WITHSCORES')
+    local rows, taken, lined, most = call('ZRANGE', key, '0', int(count), 'WITHSCORES'), 0, 0, count
     lane[queue] = nil
-    for i = 1, #rows, stride do
+    for i = 1, #rows, 2 do
       local ref = rows[i]
-      local score, weight = tonumber(stride == 1 and turnOf(ref) or rows[i + 1]), attemptWeight + sizeOf(ref)
+      local score, weight = tonumber(rows[i + 1]), attemptWeight + sizeOf(ref)
       if taken == most or score > ripe or not hasRoom(lane, weight) then
         lane[queue] = score
         break
       end
       taken = taken + 1
       if not lane.ordered or takesKey(lane, ref) then
-        claim(lane, ref, queue)
+        claim(lane, ref)
         room = room - weight
         count = count - 1
       else
