@@ -25,7 +25,8 @@ const (
 type FeedFilter struct {
 	Type           string
 	SubscriptionID string
-	Wait           time.Duration // for an event, if there is none yet
+	Wait           time.Duration     // for an event, if there is none yet
+	Yield          func(wait func()) // needed with Wait: runs each wait, and may let other work go on meanwhile
 	input.Paging
 }
 
@@ -64,13 +65,17 @@ func (h *History) Feed(ctx context.Context, tenant string, filter FeedFilter) (F
 		if len(r.bodies) > 0 || !atEnd || !time.Now().Before(deadline) {
 			return FeedPage{r.bodies, r.cursor.String()}, nil
 		}
-		select {
-		case <-news:
-		case <-time.After(min(pollEvery, time.Until(deadline))): // a scheduled event comes due unannounced
-		case <-h.watchers.closed:
-			deadline = time.Now()
-		case <-ctx.Done():
-			return FeedPage{}, ctx.Err()
+		filter.Yield(func() {
+			select {
+			case <-news:
+			case <-time.After(min(pollEvery, time.Until(deadline))): // a scheduled event comes due unannounced
+			case <-h.watchers.closed:
+				deadline = time.Now()
+			case <-ctx.Done():
+			}
+		})
+		if err := ctx.Err(); err != nil {
+			return FeedPage{}, err
 		}
 	}
 }

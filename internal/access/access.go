@@ -12,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/time/rate"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/redisx"
@@ -36,13 +35,13 @@ type Access struct {
 	admin     Digest
 	tokenRate float64
 	keys      redisx.Fresh[map[Digest]Key]
-	limiters  *lru.Cache[string, *rate.Limiter] // by tenant
+	shares    *lru.Cache[string, *share] // by tenant
 }
 
 // New returns the keys and tokens that a Redis holds.
 func New(client redis.UniversalClient, config Config) *Access {
 	a := &Access{redis: client, admin: DigestOf(config.AdminKey), tokenRate: config.TokenRate}
-	a.limiters, _ = lru.New[string, *rate.Limiter](50_000) // fails only on a size below one
+	a.shares, _ = lru.New[string, *share](50_000) // fails only on a size below one
 	return a
 }
 
@@ -85,30 +84,6 @@ func (a *Access) Authenticate(ctx context.Context, digest Digest) (Caller, error
 }
 
 var emptyDigest = DigestOf("")
-
-// What a request takes of a tenant's rate. A test makes pombo send a request
-// outside the subscription's window.
-const (
-	RequestCost = 1
-	TestCost    = 20
-)
-
-// Spend returns an error if the caller is a tenant that is past its rate.
-func (a *Access) Spend(caller Caller, cost int) error {
-	if caller.Role != Tenant || a.tokenRate == 0 {
-		return nil
-	}
-	limiter, known := a.limiters.Get(caller.Tenant)
-	if !known {
-		limiter = rate.NewLimiter(rate.Limit(a.tokenRate), max(2*int(a.tokenRate), TestCost))
-		a.limiters.Add(caller.Tenant, limiter)
-	}
-	if !limiter.AllowN(time.Now(), cost) {
-		return problem.Later(http.StatusTooManyRequests, time.Second,
-			"a tenant's tokens may make %g requests a second, and a test counts as %d; slow down", a.tokenRate, TestCost)
-	}
-	return nil
-}
 
 // Stored is every key and live token, by digest: what a backup holds of them.
 type Stored struct {

@@ -46,7 +46,8 @@ func (a *api) feed(c *call) error {
 		return err
 	}
 	page, err := a.History.Feed(c.Context(), c.tenant, history.FeedFilter{
-		Type: c.query.Get("type"), SubscriptionID: c.query.Get("subscription_id"), Wait: time.Duration(wait), Paging: c.paging(),
+		Type: c.query.Get("type"), SubscriptionID: c.query.Get("subscription_id"), Paging: c.paging(),
+		Wait: time.Duration(wait), Yield: c.turn.Yield,
 	})
 	if err != nil {
 		return err

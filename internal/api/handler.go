@@ -18,6 +18,7 @@ type call struct {
 	*http.Request
 	w          http.ResponseWriter
 	caller     access.Caller
+	turn       access.Turn
 	tenant, id string
 	query      url.Values
 }
@@ -27,6 +28,7 @@ func (a *api) handler(r route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		c := &call{Request: request, w: w}
 		err := a.admit(c, r)
+		defer c.turn.End()
 		if err == nil {
 			err = r.handle(c)
 		}
@@ -47,7 +49,7 @@ func (a *api) admit(c *call, r route) (err error) {
 	if err := c.caller.May(r.action, c.tenant); err != nil {
 		return err
 	}
-	if err := a.Access.Spend(c.caller, access.RequestCost); err != nil {
+	if c.turn, err = a.Access.Begin(c.Context(), c.caller); err != nil {
 		return err
 	}
 	if c.tenant != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
+	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/subscriptions"
@@ -95,14 +96,15 @@ func (a *api) resume(c *call) error {
 	return a.show(c, sub, replay.ID, err)
 }
 
-func (a *api) test(c *call) error {
+func (a *api) test(c *call) (err error) {
 	var body struct {
 		Type string `json:"type"`
 	}
 	if err := cmp.Or(a.Access.Spend(c.caller, access.TestCost-access.RequestCost), c.decodeOptional(&body)); err != nil {
 		return err
 	}
-	attempt, err := a.Delivery.Test(c.Context(), c.tenant, c.id, body.Type)
+	var attempt history.Attempt
+	c.turn.Yield(func() { attempt, err = a.Delivery.Test(c.Context(), c.tenant, c.id, body.Type) })
 	return answer(c, http.StatusOK, attempt, err)
 }
 

@@ -45,6 +45,7 @@ func (c *console) handler(r route) http.Handler {
 		variables := mux.Vars(request)
 		v := &visit{Request: request, w: w, status: http.StatusOK, Tenant: tenantOf(variables["tenant"]), id: variables["id"]}
 		err := c.admit(v, r.action)
+		defer v.turn.End()
 		if err == nil {
 			err = r.handle(v)
 		}
@@ -68,7 +69,12 @@ func (c *console) admit(v *visit, action access.Action) (err error) {
 		return err
 	}
 	if action != signedIn {
-		if err := c.authorize(v, action); err != nil {
+		if err := v.authorize(action); err != nil {
+			return err
+		}
+	}
+	if action != signedIn || v.Method == http.MethodGet { // signing out is never refused
+		if v.turn, err = c.Access.Begin(v.Context(), v.Caller); err != nil {
 			return err
 		}
 	}
@@ -85,7 +91,7 @@ func (c *console) admit(v *visit, action access.Action) (err error) {
 	return nil
 }
 
-func (c *console) authorize(v *visit, action access.Action) error {
+func (v *visit) authorize(action access.Action) error {
 	if err := v.Caller.May(action, v.Tenant); err != nil {
 		return err
 	}
@@ -95,7 +101,7 @@ func (c *console) authorize(v *visit, action access.Action) error {
 			return err
 		}
 	}
-	return c.Access.Spend(v.Caller, access.RequestCost)
+	return nil
 }
 
 func (v *visit) readFields(limit int) error {

@@ -66,6 +66,8 @@ func TestATokensRateCoversPagesAndTests(t *testing.T) {
 		tenant.get("/portal/acme").want(http.StatusOK)
 	}
 	tenant.get("/portal/acme").want(http.StatusTooManyRequests, "slow down")
+	tenant.get("/reference").want(http.StatusTooManyRequests, "slow down")
+	tenant.post("/portal/acme/sign-out").next()
 	if got := endpoint.Requests(); len(got) > 0 {
 		t.Errorf("the endpoint got %d tests", len(got))
 	}

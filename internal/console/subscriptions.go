@@ -90,7 +90,7 @@ func (c *console) sendTest(v *visit) error {
 	var attempt history.Attempt
 	err := c.Access.Spend(v.Caller, access.TestCost-access.RequestCost)
 	if err == nil {
-		attempt, err = c.Delivery.Test(v.Context(), v.Tenant, v.id, v.Field("type"))
+		v.turn.Yield(func() { attempt, err = c.Delivery.Test(v.Context(), v.Tenant, v.id, v.Field("type")) })
 	}
 	return c.showSubscription(v, subscriptionPage{Test: &attempt}, err)
 }

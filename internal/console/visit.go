@@ -20,6 +20,7 @@ type visit struct {
 
 	w       http.ResponseWriter
 	session access.Session
+	turn    access.Turn
 	id      string
 	status  int
 	address string // the page's own, if a form was posted to another
