@@ -73,6 +73,9 @@ func (s *Service) stepReplay(ctx context.Context, job *store.Job) (time.Duration
 	}
 	sub, step := set.ByLane(job.Lane), store.ReplayStep{Cursor: job.Cursor, Before: job.Before, Last: true}
 	if sub != nil && sub.Status != store.Disabled { // or else the store stops the job
+		if wait, err := s.quotaMustWait(ctx, set.Tenant, job); wait || err != nil {
+			return jobPause, err
+		}
 		wanted, err := s.planReplay(ctx, set.Tenant, sub, job, &step)
 		if err != nil {
 			return 0, err
@@ -134,29 +137,43 @@ func passesFilter(sub *subscriptions.Subscription, event *store.Event) bool {
 	return err == nil && wanted
 }
 
-// recallMustWait keeps a replay of weeks from filling Redis faster than it is
-// sent. It never waits for what the job's own gate holds back, which only its
-// next steps can let go.
+// quotaMustWait slows the replays of a tenant at its quota to the pace of
+// sending. To stop them could be for good: the backlog may be another lane's.
+func (s *Service) quotaMustWait(ctx context.Context, tenant *store.Tenant, job *store.Job) (bool, error) {
+	if !s.Store.IsAtQuota(tenant) {
+		return false, nil
+	}
+	return s.laneIsBehind(ctx, tenant, job, true)
+}
+
+// recallMustWait keeps a replay of weeks from filling Redis faster than it is sent.
 func (s *Service) recallMustWait(ctx context.Context, tenant *store.Tenant, job *store.Job, wanted []*store.Record) (bool, error) {
 	if !slices.ContainsFunc(wanted, isArchived) {
 		return false, nil
 	}
-	lane, upTo := tenant.Lane(job.Lane), store.Millis(job.Cursor/1000)
 	full := s.Store.PartitionOf(job.Tenant).IsFull()
-	if lane.Gate != nil && lane.Gate.Job == job.ID {
-		upTo = lane.Gate.At
-	} else if full {
+	if full && !tenant.Lane(job.Lane).IsGatedBy(job) {
 		return true, nil
 	}
+	return s.laneIsBehind(ctx, tenant, job, full)
+}
 
+// laneIsBehind reports whether a replay has queued enough for now; with no room,
+// anything is enough. It never counts what the job's own gate holds back, which
+// only its next steps can let go.
+func (s *Service) laneIsBehind(ctx context.Context, tenant *store.Tenant, job *store.Job, noRoom bool) (bool, error) {
+	lane, upTo := tenant.Lane(job.Lane), store.Millis(job.Cursor/1000)
+	if lane.IsGatedBy(job) {
+		upTo = lane.Gate.At
+	}
 	untried, lined, err := s.Store.Queued(ctx, store.Lane{Tenant: job.Tenant, Number: job.Lane}, upTo)
 	queued := untried + lined
 	switch {
 	case queued == 0:
 		return false, err
 	case untried > 0 || lane.Flying > 0:
-		return full || queued > recalledDeliveries || tenant.Backlog > recalledBytes, err
+		return noRoom || queued > recalledDeliveries || tenant.Backlog > recalledBytes, err
 	default: // the lines wait for a retry, which may be hours away, or else for the gate
-		return lane.Retries != 0 && (full || queued > recalledDeliveries), err
+		return lane.Retries != 0 && (noRoom || queued > recalledDeliveries), err
 	}
 }

@@ -19,12 +19,25 @@ const (
 	oldCount = 600 // several steps of a replay
 )
 
+func publishOld(node *testkit.Service) {
+	node.Call("POST", acme+"/events/batch", `{"events":[`+strings.Repeat(`{"type":"old","data":1},`, oldCount-1)+`{"type":"old","data":1}]}`).Want(http.StatusAccepted)
+}
+
+// startReplay replays everything, and returns a way to read its progress.
+func startReplay(node *testkit.Service, sub client.Subscription) func() delivery.Progress {
+	started := node.Call("POST", acme+"/subscriptions/"+sub.ID+"/replay", `{"since":`+longAgo+`}`).Want(http.StatusAccepted)
+	id := testkit.Decode[delivery.Progress](started).ID
+	return func() delivery.Progress {
+		return testkit.Decode[delivery.Progress](node.Call("GET", acme+"/replays/"+id, ""))
+	}
+}
+
 // startBehind returns a node whose tenant has missed events in the archive, and
 // so much waiting for a paused subscription that replays must pace themselves.
 func startBehind(t *testing.T) *testkit.Service {
 	testservers.Require(t, "redis-server")
 	node := testkit.Start(t, "--archive-after", "1s")
-	node.Call("POST", acme+"/events/batch", `{"events":[`+strings.Repeat(`{"type":"old","data":1},`, oldCount-1)+`{"type":"old","data":1}]}`).Want(http.StatusAccepted)
+	publishOld(node)
 	node.Subscribe("acme", testkit.NewReceiver(t).URL, `"paused":true`, `"event_types":["bulk"]`)
 	for range 34 {
 		node.Publish("acme", "bulk", `"`+strings.Repeat("x", 1_000_000)+`"`)
@@ -53,14 +66,7 @@ func TestAReplayFromTheArchiveKeepsPaceWithAnOrderedSubscription(t *testing.T) {
 		case <-r.Context().Done():
 		}
 	})
-	replay := func(sub client.Subscription) func() delivery.Progress {
-		started := node.Call("POST", acme+"/subscriptions/"+sub.ID+"/replay", `{"since":`+longAgo+`}`).Want(http.StatusAccepted)
-		id := testkit.Decode[delivery.Progress](started).ID
-		return func() delivery.Progress {
-			return testkit.Decode[delivery.Progress](node.Call("GET", acme+"/replays/"+id, ""))
-		}
-	}
-	progress := replay(node.Subscribe("acme", receiver.URL, `"ordered":true`, `"event_types":["old"]`, `"timeout":"60s"`))
+	progress := startReplay(node, node.Subscribe("acme", receiver.URL, `"ordered":true`, `"event_types":["old"]`, `"timeout":"60s"`))
 	receiver.Await(1)
 
 	// Moves to the archive take longer than a replay's pause, so it has had the time for more steps.

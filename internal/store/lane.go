@@ -59,6 +59,9 @@ type Gate struct {
 	At  Millis `json:"at"`
 }
 
+// IsGatedBy reports whether the lane's gate is that of job.
+func (l LaneState) IsGatedBy(job *Job) bool { return l.Gate != nil && l.Gate.Job == job.ID }
+
 func (p *Partition) laneStates(ctx context.Context, lanes []Lane) ([]LaneState, error) {
 	names := make([]string, len(lanes))
 	for i, lane := range lanes {

@@ -57,6 +57,11 @@ func (p *Partition) tenantBacklog() int64 {
 	return cmp.Or(p.store.config.TenantBacklog, p.memory.limit.Load()/4, math.MaxInt64/2)
 }
 
+// IsAtQuota reports whether a tenant's backlog has reached its limit.
+func (s *Store) IsAtQuota(tenant *Tenant) bool {
+	return tenant.Backlog >= s.PartitionOf(tenant.Name).tenantBacklog()
+}
+
 // MeasureMemory asks each Redis master how full it is, and notices an import.
 func (s *Store) MeasureMemory(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
