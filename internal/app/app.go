@@ -68,8 +68,10 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if err := a.Stores.pinArchive(ctx); err != nil {
-		return err
+	if a.Stores.Archive != nil {
+		if err := a.Stores.Store.PinArchive(ctx, a.Stores.Archive.ID()); err != nil {
+			return err
+		}
 	}
 
 	a.inBackground((&traffic.Recorder{Redis: a.Stores.Redis, Metrics: a.Services.Metrics}).Run)

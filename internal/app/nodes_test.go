@@ -15,6 +15,7 @@ import (
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/app"
+	"github.com/pombo/pombo/internal/cli"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 	"github.com/pombo/pombo/subscriptions"
@@ -84,6 +85,39 @@ func TestANodeThatDoesNotFitRefusesToStart(t *testing.T) {
 
 	f.client.HSet(t.Context(), "pombo:meta", "format", 2)
 	f.wantRefusal("has format version 2 and this pombo reads version 1", "--archive", archive)
+}
+
+func TestAStoreTakesNoArchiveThatHoldsAnothersHistory(t *testing.T) {
+	f, archive := newFleet(t), newArchive(t)
+	owner := testkit.Start(t, "--archive", archive, "--archive-after", "0s")
+	owner.Publish("acme", "note", "1")
+	testkit.Eventually(t, "the event to move", func() bool { return gauge(owner, "pombo_archive_events") == 1 })
+
+	f.wantRefusal("holds the history of another store", "--archive", archive)
+	f.start("--archive", newArchive(t))
+}
+
+func TestOnlyAnImportThatBeginsTiesTheStoreToAnArchive(t *testing.T) {
+	f, file, archive := newFleet(t), filepath.Join(t.TempDir(), "pombo.backup"), newArchive(t)
+	pombo := func(want string, args ...string) {
+		t.Helper()
+		var said strings.Builder
+		cli.Run(t.Context(), append(args, "--redis", f.URL, "--encryption-key", testkit.EncryptionKey), nil, &said, &said)
+		if !strings.Contains(said.String(), want) {
+			t.Fatalf("pombo %s: got %q, want %q", args[0], &said, want)
+		}
+	}
+	live := f.start()
+	live.Publish("acme", "note", "1")
+	pombo("Exported", "export", file)
+	pombo("not empty", "import", file, "--archive", newArchive(t))
+	f.start().App.Close() // it still needs no archive
+	live.App.Close()
+
+	f.client.FlushAll(t.Context())
+	pombo("Imported", "import", file, "--archive", archive)
+	f.wantRefusal("give that one as --archive")
+	f.start("--archive", archive).Call("GET", "/v1/tenants/acme/events", "").Want(http.StatusOK, "note")
 }
 
 func TestARunningNodeWithNoArchiveGivesNoHalfAnswers(t *testing.T) {

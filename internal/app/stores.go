@@ -72,9 +72,6 @@ func (s *Stores) openBeside(ctx context.Context, settings StoreSettings, log *sl
 	if err == nil {
 		err = s.open(ctx, dial, settings, store.Config{})
 	}
-	if err == nil {
-		err = s.pinArchive(ctx)
-	}
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -198,17 +195,23 @@ func (s *Stores) openArchive(ctx context.Context, location string, given bool) e
 		return err
 	}
 	s.onClose(func() { _ = s.Archive.Close() })
-	return nil
+	return s.checkArchive(ctx)
 }
 
-// pinArchive ties the store to its first archive for good, so it comes after every other check.
-func (s *Stores) pinArchive(ctx context.Context) error {
-	if s.Archive == nil {
-		return nil
+// Two stores on one archive would list, and expire, each other's events.
+func (s *Stores) checkArchive(ctx context.Context) error {
+	stats, err := s.Archive.Stats(ctx)
+	if err != nil {
+		return err
 	}
-	pinned, err := s.Store.Pin(ctx, "archive", s.Archive.ID())
-	if err == nil && pinned != s.Archive.ID() {
-		err = errors.New("--archive: this store keeps its older history in another archive; give that one, or restore it from a backup")
+	pinned, err := s.Store.Pinned(ctx, "archive") // after the count, since a node pins before it moves anything
+	switch {
+	case err != nil:
+		return err
+	case pinned == "" && stats.Events > 0:
+		return errors.New("--archive: it holds the history of another store, or of one whose Redis has lost its data; give that store's Redis, or an empty archive")
+	case pinned != "" && pinned != s.Archive.ID():
+		return store.ErrOtherArchive
 	}
-	return err
+	return nil
 }

@@ -49,7 +49,7 @@ func quietly(int64, int64) {}
 
 func tiersOn(t *testing.T, client redis.UniversalClient, partitions int, withArchive bool) Tiers {
 	t.Cleanup(func() { client.Close() })
-	tiers := Tiers{Redis: client, Store: must(store.Open(t.Context(), client, store.Config{Partitions: partitions, DisableAfter: time.Hour}))}
+	tiers := Tiers{Redis: client, Store: must(store.Open(t.Context(), client, store.Config{Partitions: partitions, HasArchive: withArchive, DisableAfter: time.Hour}))}
 	t.Cleanup(tiers.Store.Close)
 	if withArchive {
 		tiers.Archive = must(archive.Open(t.Context(), filepath.Join(t.TempDir(), "archive.db")))
@@ -187,7 +187,7 @@ func TestAnImportCutShortIsNotServedAndCanBeRunAgain(t *testing.T) {
 	file, want := exportOf(t, source), contents(t, source)
 	for _, withArchive := range []bool{false, true} {
 		target := emptyTiers(t, 2, withArchive)
-		running := must(store.Open(t.Context(), target.Redis, store.Config{}))
+		running := must(store.Open(t.Context(), target.Redis, store.Config{HasArchive: withArchive}))
 		defer running.Close()
 		for _, length := range []int{len(file) / 4, len(file) / 2, len(file) - 1} {
 			if err := importInto(t, target, file[:length]); !errors.Is(err, ErrTruncated) {

@@ -83,6 +83,11 @@ func Import(ctx context.Context, into Tiers, keys subscriptions.Keyring, in io.R
 	if err := into.checkEmpty(ctx, h.ID); err != nil {
 		return Summary{}, err
 	}
+	if into.Archive != nil {
+		if err := into.Store.PinArchive(ctx, into.Archive.ID()); err != nil {
+			return Summary{}, err
+		}
+	}
 	if err := into.Store.BeginImport(ctx, h.ID, h.Store); err != nil {
 		return Summary{}, err
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"time"
 
@@ -24,6 +25,9 @@ var ErrImporting = problem.Later(http.StatusServiceUnavailable, 5*time.Second,
 
 var errNoArchive = problem.Later(http.StatusServiceUnavailable, 5*time.Second,
 	"another node has given the store an archive, which this node lacks: restart it with the same --archive")
+
+// ErrOtherArchive refuses an archive that is not the one that the store is tied to.
+var ErrOtherArchive = errors.New("--archive: this store keeps its older history in another archive; give that one, or restore it from a backup")
 
 // identity is the part of the store's description that can change under a running node.
 type identity struct {
@@ -50,6 +54,15 @@ func (s *Store) Whole() error {
 		return errNoArchive
 	}
 	return nil
+}
+
+// PinArchive ties the store to its first archive for good, so it comes after every other check.
+func (s *Store) PinArchive(ctx context.Context, id string) error {
+	pinned, err := s.Pin(ctx, "archive", id)
+	if err == nil && pinned != id {
+		return ErrOtherArchive
+	}
+	return err
 }
 
 // Importing returns the id of the export that is partly in the store, or "".
