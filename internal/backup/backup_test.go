@@ -173,6 +173,42 @@ func TestImportIntoAnyShapeOfStore(t *testing.T) {
 	}
 }
 
+func TestALaneMadeDuringTheExportKeepsItsNumber(t *testing.T) {
+	ctx, source := t.Context(), emptyTiers(t, 1, false)
+	s, p := source.Store, source.Store.Partitions()[0]
+	subscribe := func(s *store.Store, id string) store.Lane {
+		limits := store.Limits{ID: id, MaxInFlight: 1, Timeout: 60_000}
+		version := must(s.Tenant(ctx, "acme")).Version
+		check(t, s.SaveLane(ctx, store.LaneChange{Lane: store.Lane{Tenant: "acme"}, Version: version, Document: []byte(`{}`), Limits: limits, Status: store.Active}))
+		lanes := must(s.TenantWithLanes(ctx, "acme")).Lanes
+		return store.Lane{Tenant: "acme", Number: lanes[len(lanes)-1].Number}
+	}
+	events := make([]*store.Event, pageEvents+1)
+	for i := range events {
+		events[i] = &store.Event{Tenant: "acme", Type: "note"}
+		events[i].SetData([]byte(`1`))
+	}
+	check(t, s.Accept(ctx, &store.Publication{Tenant: "acme", Events: events}))
+
+	var file bytes.Buffer
+	var late store.Lane
+	must(Export(ctx, source, &file, func(done, _ int64) {
+		if done == pageEvents {
+			late = subscribe(s, "late")
+			check(t, s.ReplayDelivery(ctx, events[pageEvents], late.Number))
+			claims := must(p.NewTurn(nil, []store.Call{{Lane: late}}, 1<<30).Take(ctx))
+			must(p.NewTurn([]*store.Result{{Claim: claims[0], Outcome: store.Succeeded, Attempt: &store.Attempt{StartedAt: time.Now()}}}, nil, 0).Take(ctx))
+		}
+	}))
+	for _, withArchive := range []bool{false, true} {
+		target := emptyTiers(t, 1, withArchive)
+		check(t, importInto(t, target, file.Bytes()))
+		if subscribe(target.Store, "next") == late {
+			t.Errorf("with an archive: %t: a new subscription has taken over the deliveries of another", withArchive)
+		}
+	}
+}
+
 func TestImportedEventsExpireInOrderOfTime(t *testing.T) {
 	target := emptyTiers(t, 1, false)
 	check(t, importInto(t, target, exportOf(t, usedTiers(t))))

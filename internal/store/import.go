@@ -94,14 +94,17 @@ func (s *Store) ImportTenant(ctx context.Context, tenant *TenantCopy) error {
 // NoteArchived tells readers that the records of a tenant are about to be in the archive.
 func (s *Store) NoteArchived(ctx context.Context, tenant string, records []*Record) error {
 	var last Place
-	greatestID := ""
+	greatestID, lastLane := "", 0
 	for _, r := range records {
 		if r.Event.Place().Compare(last) > 0 {
 			last = r.Event.Place()
 		}
 		greatestID = max(greatestID, r.Event.CallerID)
+		for _, d := range r.Deliveries {
+			lastLane = max(lastLane, d.Lane)
+		}
 	}
-	_, err := s.PartitionOf(tenant).write(ctx, importMarksScript, newArguments(tenant, last.String(), greatestID))
+	_, err := s.PartitionOf(tenant).write(ctx, importMarksScript, newArguments(tenant, last.String(), greatestID, lastLane))
 	return err
 }
 
