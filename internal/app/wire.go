@@ -31,7 +31,7 @@ func (a *App) wire(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	tracer, err := a.newTracer(ctx)
+	tracer, err := a.newTracer(ctx, log)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func rootsWith(file string) (*x509.CertPool, error) {
 	return roots, err
 }
 
-func (a *App) newTracer(ctx context.Context) (*telemetry.Tracer, error) {
+func (a *App) newTracer(ctx context.Context, log *slog.Logger) (*telemetry.Tracer, error) {
 	endpoint, err := parseURL("--otlp-endpoint", a.Settings.OTLPEndpoint, "http", "https")
 	if endpoint == nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (a *App) newTracer(ctx context.Context) (*telemetry.Tracer, error) {
 	if endpoint.Path == "" || endpoint.Path == "/" {
 		endpoint.Path = "/v1/traces"
 	}
-	tracer, err := telemetry.NewTracer(ctx, endpoint.String())
+	tracer, err := telemetry.NewTracer(ctx, endpoint, log)
 	if err != nil {
 		return nil, fmt.Errorf("--otlp-endpoint: %w", err)
 	}

@@ -2,8 +2,12 @@ package telemetry
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
+	"net/url"
+	"strings"
 
+	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
@@ -24,8 +28,11 @@ type Tracer struct {
 
 // NewTracer exports spans to an OTLP/HTTP URL. OpenTelemetry's own variables set
 // the sampler, the headers and the resource.
-func NewTracer(ctx context.Context, url string) (*Tracer, error) {
-	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(url))
+func NewTracer(ctx context.Context, endpoint *url.URL, log *slog.Logger) (*Tracer, error) {
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { // some collectors take their key in the path
+		log.Warn("tracing is failing", "error", strings.ReplaceAll(err.Error(), endpoint.EscapedPath(), ""))
+	}))
+	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(endpoint.String()))
 	if err != nil {
 		return nil, err
 	}
