@@ -93,6 +93,8 @@ func (s *Settings) check() error {
 	s.SignatureHeader = http.CanonicalHeaderKey(strings.TrimSpace(s.SignatureHeader))
 	s.PublicURL, s.APIKey = strings.TrimRight(strings.TrimSpace(s.PublicURL), "/"), strings.TrimSpace(s.APIKey)
 	switch {
+	case s.Listen == "": // or it would be any port, of every interface
+		return errors.New("--listen: is empty; give an address such as 127.0.0.1:8080")
 	case s.InMemory && s.Redis != "":
 		return errors.New("--in-memory keeps nothing and --redis keeps everything; give one of them")
 	case s.Role != "all" && s.Redis == "":
