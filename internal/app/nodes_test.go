@@ -16,6 +16,7 @@ import (
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/app"
 	"github.com/pombo/pombo/internal/cli"
+	"github.com/pombo/pombo/internal/datadir"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 	"github.com/pombo/pombo/subscriptions"
@@ -163,6 +164,26 @@ func TestTheEncryptionKeyRotatesAcrossRollingRestarts(t *testing.T) {
 	restartAll(newKey+","+oldKey, true)
 	restartAll(newKey, false)
 	f.wantRefusal("add it to --encryption-key", "--encryption-key", oldKey)
+}
+
+func TestTheEncryptionKeyRotatesInTheKeysFile(t *testing.T) {
+	t.Parallel()
+	testservers.Require(t, "redis-server")
+	dir := datadir.Dir(t.TempDir())
+	start := func(keys string) *testkit.Service {
+		if err := dir.SaveKeys(datadir.Keys{Encryption: keys}); err != nil {
+			t.Fatal(err)
+		}
+		return testkit.Start(t, "--data-dir", string(dir), "--encryption-key", "")
+	}
+	oldKey, newKey := testkit.EncryptionKey, subscriptions.GenerateEncryptionKey()
+	node := start(oldKey)
+	sub := node.Subscribe("acme", testkit.NewReceiver(t).URL)
+	node.App.Close()
+	node = start(newKey + "," + oldKey)
+	awaitLog(t, node, "every secret is encrypted with the first key")
+	node.App.Close()
+	start(newKey).Call("GET", "/v1/tenants/acme/subscriptions/"+sub.ID+"/secret", "").Want(http.StatusOK, sub.Secret)
 }
 
 func TestRoles(t *testing.T) {

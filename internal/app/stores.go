@@ -9,9 +9,9 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/alecthomas/kong"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/archive"
@@ -120,13 +120,16 @@ func (s *Stores) useDataDir(settings *StoreSettings) error {
 	}
 	if s.reading {
 		keys, err := settings.DataDir.Keys()
-		settings.EncryptionKey = strings.Fields(keys.Encryption)
+		settings.EncryptionKey = splitKeys(keys.Encryption)
 		return err
 	}
 	key, err := keptKey(settings.DataDir, func(keys *datadir.Keys) *string { return &keys.Encryption }, subscriptions.GenerateEncryptionKey)
-	settings.EncryptionKey = []string{key}
+	settings.EncryptionKey = splitKeys(key)
 	return err
 }
+
+// splitKeys reads a list as the variable of the same name is read.
+func splitKeys(list string) []string { return kong.SplitEscaped(list, ',') }
 
 // keptKey returns one of a data directory's keys, which it generates the first time.
 func keptKey(dir datadir.Dir, pick func(*datadir.Keys) *string, generate func() string) (string, error) {
