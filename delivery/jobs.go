@@ -26,7 +26,7 @@ func (s *Service) wakeJobs(tenant string) {
 	}
 }
 
-// runJobs takes one step of each job that is due, so that none waits for another.
+// runJobs takes one step for each tenant with a job that is due, so that none waits for another.
 func (s *Service) runJobs(ctx context.Context, p *store.Partition) (more bool, err error) {
 	jobs, err := p.LeaseJobs(ctx, jobLease)
 	for _, job := range jobs {

@@ -12,11 +12,12 @@ import (
 	"github.com/pombo/pombo/internal/store"
 )
 
+func jobOf(tenant string, number int) *store.Job {
+	return &store.Job{Tenant: tenant, ID: "rpl_" + strconv.Itoa(number), Status: store.JobRunning, Lane: lane.Number}
+}
+
 func TestATenantKeepsOnlySoManyReplays(t *testing.T) {
 	s, ctx := newScene(t), t.Context()
-	jobOf := func(tenant string, number int) *store.Job {
-		return &store.Job{Tenant: tenant, ID: "rpl_" + strconv.Itoa(number), Status: store.JobRunning, Lane: lane.Number}
-	}
 	for number := range store.MostJobs {
 		check(t, s.store.StartReplay(ctx, jobOf("acme", number), 0, false))
 	}
@@ -49,4 +50,16 @@ func TestADeliveryIsNotReplayedWithoutEnd(t *testing.T) {
 		t.Fatalf("got %v, want %v", err, store.ErrWorn)
 	}
 	s.expect(store.StatusFailed, 5, 1, 0)
+}
+
+func TestTenantsShareTheJobRunnerEvenly(t *testing.T) {
+	s, ctx := newScene(t), t.Context()
+	for number := range 50 {
+		check(t, s.store.StartReplay(ctx, jobOf("acme", number), 0, false))
+	}
+	check(t, s.store.StartReplay(ctx, jobOf("globex", 0), 0, false))
+	jobs := must(s.store.PartitionOf("acme").LeaseJobs(ctx, time.Minute))
+	if len(jobs) != 2 || jobs[0].Tenant == jobs[1].Tenant {
+		t.Errorf("got %d jobs, want one of each tenant", len(jobs))
+	}
 }

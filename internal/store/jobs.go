@@ -71,7 +71,7 @@ func (s *Store) Job(ctx context.Context, tenant, id string) (*Job, error) {
 	return job, parseDocument(documents[0], job)
 }
 
-// LeaseJobs returns the jobs that are due, and makes them due again after lease.
+// LeaseJobs returns jobs that are due, one for a tenant, and makes them due again after lease.
 func (p *Partition) LeaseJobs(ctx context.Context, lease time.Duration) ([]*Job, error) {
 	answer, err := p.write(ctx, leaseJobsScript, newArguments(lease.Milliseconds()))
 	var jobs []*Job
