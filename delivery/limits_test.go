@@ -3,9 +3,11 @@ package delivery_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/testkit"
+	"github.com/pombo/pombo/subscriptions"
 )
 
 func TestAReplayKeepsToTheTenantsQuota(t *testing.T) {
@@ -27,4 +29,26 @@ func TestAReplayKeepsToTheTenantsQuota(t *testing.T) {
 
 	node.Call("POST", acme+"/subscriptions/"+paused.ID+"/resume", "").Want(http.StatusOK)
 	receiver.Await(3 * oldCount)
+}
+
+func TestDeletedSubscriptionsDoNotPileUp(t *testing.T) {
+	t.Parallel()
+	node, url := testkit.Start(t), testkit.NewReceiver(t).URL
+	event := &store.Event{Tenant: "acme", Position: store.PositionAt(time.Now()), Type: "note"}
+	event.SetData([]byte("1"))
+	history := &store.Record{Event: event, Archived: true}
+	for lane := 1; lane < subscriptions.MostDeleted; lane++ {
+		event.Lanes = append(event.Lanes, lane)
+		history.Deliveries = append(history.Deliveries, store.Delivery{Lane: lane, Subscription: "old", Status: store.StatusCanceled})
+	}
+	if err := node.App.Services.Store.Restore(t.Context(), "acme", []*store.Record{history}); err != nil {
+		t.Fatal(err)
+	}
+
+	kept, last := node.Subscribe("acme", url, `"paused":true`), node.Subscribe("acme", url, `"paused":true`)
+	node.Publish("acme", "note", "2")
+	node.Call("DELETE", acme+"/subscriptions/"+last.ID, "").Want(http.StatusNoContent)
+	node.Call("POST", acme+"/subscriptions", `{"url":"`+url+`"}`).Want(http.StatusUnprocessableEntity, "deleted subscriptions")
+	node.Call("PATCH", acme+"/subscriptions/"+kept.ID, `{"description":"mended"}`).Want(http.StatusOK)
+	node.Subscribe("globex", url)
 }

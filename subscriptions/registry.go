@@ -21,6 +21,10 @@ import (
 	"github.com/pombo/pombo/internal/store"
 )
 
+// MostDeleted is how many deleted subscriptions with history in Redis a tenant
+// may have and still create another. Nearly every call reads them all.
+const MostDeleted = 500
+
 // Config is the operator's settings for subscriptions.
 type Config struct {
 	Keyring         Keyring
@@ -70,6 +74,9 @@ func (r *Registry) Create(ctx context.Context, tenant string, draft Draft) (s *S
 		switch created = existing == nil; {
 		case created && len(set.All) >= r.config.MostPerTenant:
 			return nil, problem.Invalid("tenant %s has %d subscriptions, the limit; delete one, or raise --max-subscriptions", tenant, len(set.All))
+		case created && len(set.Tenant.Lanes)-len(set.All) >= MostDeleted:
+			return nil, problem.Invalid("tenant %s has %d deleted subscriptions with recent deliveries, the limit; "+
+				"change a subscription with PATCH, or wait until those deliveries are archived or expire", tenant, MostDeleted)
 		case created:
 			return e, nil
 		case !existing.repeats(&e.Subscription, draft.Secret != nil):
