@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -61,5 +62,30 @@ func TestTenantsShareTheJobRunnerEvenly(t *testing.T) {
 	jobs := must(s.store.PartitionOf("acme").LeaseJobs(ctx, time.Minute))
 	if len(jobs) != 2 || jobs[0].Tenant == jobs[1].Tenant {
 		t.Errorf("got %d jobs, want one of each tenant", len(jobs))
+	}
+}
+
+func TestALaneRaisesOnlySoManyNoticesOfAType(t *testing.T) {
+	s, ctx := newScene(t), t.Context()
+	p := s.store.PartitionOf("acme")
+	resumeAndFail := func(result store.Result) {
+		tenant := must(s.store.TenantWithLanes(ctx, "acme"))
+		resume := store.LaneChange{Lane: lane, Version: tenant.Version, Document: []byte("{}"), Limits: tenant.Lane(lane.Number).Limits, Status: store.Active, Reset: true}
+		check(t, errors.Join(s.store.SaveLane(ctx, resume), s.store.ReplayDelivery(ctx, s.event, lane.Number)))
+		result.Claim = must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))[0]
+		result.Outcome, result.Attempt = store.Failed, &store.Attempt{StartedAt: time.Now()}
+		must(p.NewTurn([]*store.Result{&result}, nil, 0).Take(ctx))
+	}
+	for range 130 {
+		resumeAndFail(store.Result{Trip: true})
+	}
+	resumeAndFail(store.Result{Gone: true})
+
+	counts := map[string]int{}
+	for _, notice := range must(p.Notices(ctx, 1000)) {
+		counts[notice.Type]++
+	}
+	if want := map[string]int{"pombo.breaker.opened": 120, "pombo.breaker.closed": 120, "pombo.subscription.disabled": 1}; !maps.Equal(counts, want) {
+		t.Errorf("got %v, want %v", counts, want)
 	}
 }

@@ -128,9 +128,21 @@ local function abandon(lane, ref, status, why)
   finish(lane, ref, status)
 end
 
+-- Notices are kept even by a full store, so a lane that flaps, or is resumed in
+-- a loop, may raise only so many of a kind. Gathered failures never reach it.
+local noticesAnHour = 120
+
+local function mayNotify(lane, kind)
+  if not lane.notices or lane.notices.since <= now - 3600 * 1000 then
+    lane.notices = { since = now }
+  end
+  lane.notices[kind] = (lane.notices[kind] or 0) + 1
+  return lane.notices[kind] <= noticesAnHour
+end
+
 -- Notices wait in an outbox, written with the change that they report.
 local function notify(lane, kind, details)
-  if lane.run.tenant ~= '_pombo' then
+  if lane.run.tenant ~= '_pombo' and mayNotify(lane, kind) then
     details.id, details.type, details.tenant, details.subscription_id = tick(), kind, lane.run.tenant, lane.id
     later('RPUSH', root .. 'notices', cjson.encode(details))
   end
