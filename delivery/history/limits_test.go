@@ -4,11 +4,13 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
 )
@@ -87,5 +89,23 @@ func TestALaneRaisesOnlySoManyNoticesOfAType(t *testing.T) {
 	}
 	if want := map[string]int{"pombo.breaker.opened": 120, "pombo.breaker.closed": 120, "pombo.subscription.disabled": 1}; !maps.Equal(counts, want) {
 		t.Errorf("got %v, want %v", counts, want)
+	}
+}
+
+func TestLongJournalsAreReadInSeveralSteps(t *testing.T) {
+	s, ctx := newScene(t), t.Context()
+	p := s.store.PartitionOf("acme")
+	for number := range 6 {
+		s.publish("long-"+strconv.Itoa(number), lane.Number)
+		attempt := &store.Attempt{StartedAt: time.Now(), StatusCode: 400 + number, ResponseBody: strings.Repeat("x", 300<<10)}
+		claims := must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))
+		must(p.NewTurn([]*store.Result{{Claim: claims[0], Outcome: store.Failed, Attempt: attempt}}, nil, 0).Take(ctx))
+	}
+	var codes []int
+	for _, d := range must(s.Deliveries(ctx, "acme", history.DeliveryFilter{})).Data {
+		codes = append(codes, d.LastStatusCode)
+	}
+	if want := []int{405, 404, 403, 402, 401, 400, 0}; !slices.Equal(codes, want) {
+		t.Errorf("got %v, want %v", codes, want)
 	}
 }

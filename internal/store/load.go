@@ -187,18 +187,18 @@ func (p *Partition) addDeliveries(ctx context.Context, records []*Record, only [
 }
 
 func (p *Partition) readDeliveries(ctx context.Context, slots []deliverySlot) error {
-	for step := range slices.Chunk(slots, readStep) {
+	for len(slots) > 0 {
 		args := newArguments()
-		for _, slot := range step {
+		for _, slot := range slots[:min(len(slots), readStep)] {
 			args.add(slot.lane.String(), int64(slot.position))
 		}
 		rows, err := p.read(ctx, readDeliveriesScript, args)
 		if err != nil {
 			return err
 		}
-		for i, slot := range step {
-			d, row := slot.into, rows[4*i:]
-			d.Status, d.Spot, d.Due, d.journal = Status(row[0]), Spot(row[1]), Millis(integer(row[2])), row[3]
+		for ; len(rows) > 0; rows, slots = rows[4:], slots[1:] { // the script may stop early
+			d := slots[0].into
+			d.Status, d.Spot, d.Due, d.journal = Status(rows[0]), Spot(rows[1]), Millis(integer(rows[2])), rows[3]
 		}
 	}
 	return nil

@@ -1,5 +1,6 @@
 -- Returns each delivery's status (empty if it is not here) and journal, and for
--- a pending one its place in the lane and its time there.
+-- a pending one its place in the lane and its time there. It stops early once
+-- the journals are long, since every tenant waits while it copies them.
 
 local function placeOf(name, key, ref)
   if call('ZSCORE', root .. 'leases', name .. ' ' .. ref) then
@@ -30,11 +31,12 @@ local function statusOf(name, key, position)
   return '', '', ''
 end
 
-local rows = {}
-while more() do
+local rows, room = {}, 512 * 1024
+while more() and room > 0 do
   local name, position = text(), text()
   local key, length = root .. name .. '/', #rows
   rows[length + 1], rows[length + 2], rows[length + 3] = statusOf(name, key, position)
   rows[length + 4] = call('HGET', key .. 'journals', position) or ''
+  room = room - #rows[length + 4]
 end
 return rows
