@@ -2,9 +2,11 @@ package delivery_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/subscriptions"
@@ -51,4 +53,16 @@ func TestDeletedSubscriptionsDoNotPileUp(t *testing.T) {
 	node.Call("POST", acme+"/subscriptions", `{"url":"`+url+`"}`).Want(http.StatusUnprocessableEntity, "deleted subscriptions")
 	node.Call("PATCH", acme+"/subscriptions/"+kept.ID, `{"description":"mended"}`).Want(http.StatusOK)
 	node.Subscribe("globex", url)
+}
+
+func TestAFeedPageEndsOnceItsFilterHasReadAPagesWorth(t *testing.T) {
+	t.Parallel()
+	node := testkit.Start(t)
+	for range 20 {
+		node.Publish("acme", "note", `"`+strings.Repeat("x", 1_000_000)+`"`)
+	}
+	wanted := node.Publish("acme", "note", "1")
+	feed := acme + "/feed?subscription_id=" + node.Subscribe("acme", testkit.NewReceiver(t).URL, `"filter":"data == 1"`).ID
+	first := testkit.Decode[input.Page[struct{}]](node.Call("GET", feed, "").Want(http.StatusOK, `"data":[]`))
+	node.Call("GET", feed+"&cursor="+*first.NextCursor, "").Want(http.StatusOK, wanted)
 }

@@ -46,7 +46,7 @@ type feedReader struct {
 	size         int
 	cursor       feedCursor
 	bodies       [][]byte
-	bytes        int
+	bytes        int // of the events read, wanted or not
 }
 
 // Feed returns a tenant's events in the order accepted, with no gaps.
@@ -109,6 +109,7 @@ func (h *History) newFeedReader(ctx context.Context, tenant string, filter FeedF
 // read walks on until it has a page or is at the end.
 func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 	start := r.cursor
+	r.bytes = 0
 	if r.tenant, err = r.store.Tenant(ctx, r.tenant.Name); err != nil {
 		return false, err
 	}
@@ -219,11 +220,12 @@ func (r *feedReader) add(event *store.Event) error {
 	if err != nil {
 		return err
 	}
+	r.bytes += len(envelope)
 	if r.subscription != nil {
 		if wanted, _ := r.subscription.Wants(&subscriptions.Candidate{Type: event.Type, Data: data}); !wanted {
 			return nil
 		}
 	}
-	r.bodies, r.bytes = append(r.bodies, envelope), r.bytes+len(envelope)
+	r.bodies = append(r.bodies, envelope)
 	return nil
 }
