@@ -57,6 +57,7 @@ var accessRules = map[string]string{
 	"PUT /v1/event-types/{name:.+}": admins, "DELETE /v1/event-types/{name:.+}": admins,
 
 	"GET /healthz": everyone, "GET /readyz": everyone, "GET /openapi.yaml": everyone, "GET /metrics": observers,
+	"HEAD /healthz": everyone, "HEAD /readyz": everyone, "HEAD /openapi.yaml": everyone,
 }
 
 func TestEveryRouteWithEveryCaller(t *testing.T) {
