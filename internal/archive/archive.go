@@ -32,6 +32,7 @@ type dialect struct {
 	writer  *sql.DB // one connection, so that this node's writers queue fairly
 
 	translate        func(query string) string
+	find             func(lookup) query // a condition that holds for the rows that are looked up
 	rowsPerStatement int
 	tableIsIndex     string // ends a table that is kept as its primary key alone
 	lockSchema       string // keeps other nodes from migrating until the transaction ends

@@ -111,10 +111,10 @@ func testIndexes(t *testing.T, location string) {
 		{deliveriesQuery(store.DeliveryQuery{Tenant: tenant, Status: store.StatusFailed, Before: last, Limit: 5}), "KEY"},
 		{deliveriesQuery(store.DeliveryQuery{Tenant: tenant, Subscription: "rare", Before: last, Limit: 5}), "by_subscription"},
 		{scheduledQuery(tenant, store.Place{}, last.Position, 5), "by_turn"},
-		{positionsQuery(tenant, []string{"a", "b"}), "by_id"},
-		{loadQuery(tenant, some, store.Whole), "by_position"},
+		{a.onRows("SELECT position", eventsNamed(tenant, []string{"a", "b"})), "by_id"},
+		{a.onRows("SELECT data", eventsAt(tenant, some)), "by_position"},
 		{expiringQuery(start, 5), "by_age"},
-		{deleteDeliveriesQuery(tenant, some), "KEY"},
+		{a.onRows("DELETE", deliveriesAt(tenant, 0, some)), "KEY"},
 	} {
 		if plan := explain(t, a, c.query); !strings.Contains(strings.ToUpper(plan), strings.ToUpper(c.index)) {
 			t.Errorf("%s\ndoes not use %s:\n%s", c.query.text, c.index, plan)

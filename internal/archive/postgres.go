@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +20,7 @@ const postgresReaders = 8
 const sessionSettings = `
 SET enable_seqscan = off;
 SET enable_bitmapscan = off;
+SET enable_sort = off;
 SET jit = off;
 SET default_transaction_isolation = 'read committed';
 SET idle_in_transaction_session_timeout = '10s';
@@ -44,11 +47,22 @@ func postgres(url string) (dialect, error) {
 	return dialect{
 		readers: readers, writer: stdlib.OpenDB(*config, prepare),
 		translate:        numberParameters,
+		find:             findOneByOne,
 		rowsPerStatement: 250,
 		lockSchema:       "SELECT pg_advisory_xact_lock(hashtext('pombo_archive'))",
 		measure:          postgresSize,
 		scrub:            func(context.Context) error { return nil }, // left to autovacuum
 	}, nil
+}
+
+// findOneByOne leaves the planner no choice. Given an IN list, and a tenant that
+// is newer than its statistics, it reads all of that tenant's rows. The range and
+// its order, unlike an equality, rule out the other indexes that begin with tenant.
+func findOneByOne(l lookup) query {
+	const each = `ctid = ANY(ARRAY(SELECT found.ctid FROM unnest(CAST(ARRAY[%[5]s] AS %[1]s[])) AS wanted,
+		LATERAL (SELECT ctid FROM %[2]s WHERE %[3]s AND %[4]s BETWEEN wanted AND wanted ORDER BY %[4]s) AS found))`
+	text := fmt.Sprintf(each, l.columnType, l.table, l.scope.text, l.column, repeat("?", len(l.values)))
+	return query{text, slices.Concat(l.values, l.scope.values)}
 }
 
 // numberParameters turns each ? into $1, $2 and so on.

@@ -2,7 +2,9 @@ package archive
 
 import (
 	"database/sql"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,6 +30,30 @@ func TestErrorsKeepThePassword(t *testing.T) {
 	} {
 		if _, err := Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %q and no password", location, err, want)
+		}
+	}
+}
+
+func TestLookupsReadNoOtherRowsOfATenantThatTheStatisticsLack(t *testing.T) {
+	a := open(t, postgresServer(t)(t))
+	fill := func(tenant string) {
+		records := make([]*store.Record, 2000)
+		for i := range records {
+			records[i] = record(tenant, i, "1")
+			records[i].Event.CallerID = fmt.Sprint("id", i)
+		}
+		put(t, a, records...)
+	}
+	fill("known")
+	must(a.writer.Exec("ANALYZE"))
+	fill("new")
+
+	positions, ids := slices.Repeat([]store.Position{start}, 20), slices.Repeat([]string{"id0"}, 20)
+	for index, l := range map[string]lookup{
+		"by_position": eventsAt("new", positions), "by_id": eventsNamed("new", ids), "pkey": deliveriesAt("new", 0, positions),
+	} {
+		if plan := explain(t, a, a.onRows("DELETE", l)); !strings.Contains(plan, index) || strings.Contains(plan, "Filter") {
+			t.Errorf("a lookup does not go straight to its rows in %s:\n%s", index, plan)
 		}
 	}
 }

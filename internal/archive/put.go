@@ -90,7 +90,7 @@ func (c *change) makeWay(ctx context.Context, records []*store.Record) (newer []
 
 func (c *change) versions(ctx context.Context, tenant string, positions []store.Position) (map[store.Position]int64, error) {
 	held := map[store.Position]int64{}
-	q := in(newQuery("SELECT position, version FROM pombo_events WHERE tenant = ? AND position", []byte(tenant)), positions)
+	q := c.onRows("SELECT position, version", eventsAt(tenant, positions))
 	return held, c.query(ctx, q, func(row *sql.Rows) error {
 		var position store.Position
 		var version int64

@@ -5,9 +5,11 @@ import (
 	"database/sql"
 	"slices"
 	"strings"
+
+	"github.com/pombo/pombo/internal/store"
 )
 
-// listStep is the most values in one IN list.
+// listStep is the most values in one lookup.
 const listStep = 250
 
 // A query is SQL with a ? for each of its values.
@@ -22,13 +24,28 @@ func (q query) then(text string, values ...any) query {
 	return query{q.text + " " + text, slices.Concat(q.values, values)}
 }
 
-// in appends an IN list.
-func in[T any](q query, values []T) query {
-	list := make([]any, len(values))
-	for i, value := range values {
-		list[i] = value
+// A lookup is the rows within a scope whose column has one of some values. The
+// scope's columns and then that one must begin an index.
+type lookup struct {
+	table, column, columnType string
+	scope                     query
+	values                    []any
+}
+
+func lookupOf(table string, scope query, positions []store.Position) lookup {
+	l := lookup{table: table, scope: scope, column: "position", columnType: "BIGINT"}
+	for _, position := range positions {
+		l.values = append(l.values, int64(position))
 	}
-	return q.then("IN ("+repeat("?", len(list))+")", list...)
+	return l
+}
+
+func ofTenant(tenant string) query { return newQuery("tenant = ?", []byte(tenant)) }
+
+// onRows completes a SELECT or a DELETE with the rows of a lookup.
+func (d dialect) onRows(statement string, l lookup) query {
+	found := d.find(l)
+	return query{statement + " FROM " + l.table + " WHERE " + found.text, found.values}
 }
 
 func repeat(item string, count int) string { return item + strings.Repeat(","+item, count-1) }

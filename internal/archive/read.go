@@ -78,7 +78,7 @@ func scheduledQuery(tenant string, after store.Place, until store.Position, limi
 func (a *Archive) Positions(ctx context.Context, tenant string, ids []string) ([]store.Position, error) {
 	found := map[string]store.Position{}
 	for step := range slices.Chunk(ids, listStep) {
-		err := a.read(ctx, positionsQuery(tenant, step), func(row *sql.Rows) error {
+		err := a.read(ctx, a.onRows("SELECT caller_id, position", eventsNamed(tenant, step)), func(row *sql.Rows) error {
 			var id string
 			var position store.Position
 			err := row.Scan(&id, &position)
@@ -92,20 +92,23 @@ func (a *Archive) Positions(ctx context.Context, tenant string, ids []string) ([
 	return pick(found, ids), nil
 }
 
-func positionsQuery(tenant string, ids []string) query {
-	names := make([][]byte, len(ids))
-	for i, id := range ids {
-		names[i] = []byte(id)
+func eventsNamed(tenant string, ids []string) lookup {
+	l := lookup{table: "pombo_events", scope: ofTenant(tenant), column: "caller_id", columnType: "BYTEA"}
+	for _, id := range ids {
+		l.values = append(l.values, []byte(id))
 	}
-	return in(newQuery("SELECT caller_id, position FROM pombo_events WHERE tenant = ? AND caller_id", []byte(tenant)), names)
+	return l
 }
 
 // Load returns the records at positions, in their order, with nil for those
 // that are not here. Their deliveries always come with them.
 func (a *Archive) Load(ctx context.Context, tenant string, positions []store.Position, parts store.Parts) ([]*store.Record, error) {
-	found := map[store.Position]*store.Record{}
+	found, columns := map[store.Position]*store.Record{}, "position, description, NULL"
+	if parts.Data {
+		columns = "position, description, data"
+	}
 	for step := range slices.Chunk(positions, listStep) {
-		err := a.read(ctx, loadQuery(tenant, step, parts), func(row *sql.Rows) error {
+		err := a.read(ctx, a.onRows("SELECT "+columns, eventsAt(tenant, step)), func(row *sql.Rows) error {
 			var position store.Position
 			var description, data []byte
 			err := row.Scan(&position, &description, &data)
@@ -121,12 +124,8 @@ func (a *Archive) Load(ctx context.Context, tenant string, positions []store.Pos
 	return pick(found, positions), nil
 }
 
-func loadQuery(tenant string, positions []store.Position, parts store.Parts) query {
-	data := "NULL"
-	if parts.Data {
-		data = "data"
-	}
-	return in(newQuery("SELECT position, description, "+data+" FROM pombo_events WHERE tenant = ? AND position", []byte(tenant)), positions)
+func eventsAt(tenant string, positions []store.Position) lookup {
+	return lookupOf("pombo_events", ofTenant(tenant), positions)
 }
 
 func pick[K comparable, V any](found map[K]V, keys []K) []V {

@@ -112,18 +112,20 @@ func (c *change) withoutErased(ctx context.Context, records []*store.Record) ([]
 // remove deletes events with their deliveries.
 func (c *change) remove(ctx context.Context, tenant string, positions []store.Position) error {
 	for step := range slices.Chunk(positions, listStep) {
-		removed, err := c.exec(ctx, in(newQuery("DELETE FROM pombo_events WHERE tenant = ? AND position", []byte(tenant)), step))
+		removed, err := c.exec(ctx, c.onRows("DELETE", eventsAt(tenant, step)))
 		if err != nil {
 			return err
 		}
 		c.added -= removed
-		if _, err := c.exec(ctx, deleteDeliveriesQuery(tenant, step)); err != nil {
-			return err
+		for code := range finalStatuses {
+			if _, err := c.exec(ctx, c.onRows("DELETE", deliveriesAt(tenant, code, step))); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func deleteDeliveriesQuery(tenant string, positions []store.Position) query {
-	return in(newQuery("DELETE FROM pombo_deliveries WHERE tenant = ? AND status IN (0, 1, 2) AND position", []byte(tenant)), positions)
+func deliveriesAt(tenant string, statusCode int, positions []store.Position) lookup {
+	return lookupOf("pombo_deliveries", ofTenant(tenant).then("AND status = ?", statusCode), positions)
 }

@@ -40,12 +40,17 @@ func sqlite(ctx context.Context, path string) (d dialect, err error) {
 	return dialect{
 		readers: readers, writer: writer,
 		translate:        func(query string) string { return query },
+		find:             findInList,
 		rowsPerStatement: 50,
 		tableIsIndex:     "WITHOUT ROWID",
 		lockSchema:       "SELECT 1", // a transaction has the file to itself
 		measure:          "(SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)",
 		scrub:            func(ctx context.Context) error { return emptyLog(ctx, writer) },
 	}, nil
+}
+
+func findInList(l lookup) query {
+	return l.scope.then("AND "+l.column+" IN ("+repeat("?", len(l.values))+")", l.values...)
 }
 
 // createPrivate never opens a file that exists: closing it would drop this
