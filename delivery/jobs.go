@@ -104,7 +104,7 @@ func (s *Service) planReplay(ctx context.Context, tenant *store.Tenant, sub *sub
 	if err != nil || len(positions) == 0 {
 		return nil, err
 	}
-	records, err := s.History.Load(ctx, tenant, positions, store.Parts{Deliveries: true, Lanes: []int{job.Lane}})
+	records, err := s.History.Load(ctx, tenant, positions, store.Parts{Deliveries: true, NoJournals: true, Lanes: []int{job.Lane}})
 	if err != nil {
 		return nil, err
 	}

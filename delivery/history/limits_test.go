@@ -108,4 +108,9 @@ func TestLongJournalsAreReadInSeveralSteps(t *testing.T) {
 	if want := []int{405, 404, 403, 402, 401, 400, 0}; !slices.Equal(codes, want) {
 		t.Errorf("got %v, want %v", codes, want)
 	}
+
+	bare := must(s.store.Load(ctx, "acme", []store.Position{s.event.Position}, store.Parts{Deliveries: true, NoJournals: true}))[0].Delivery(lane.Number)
+	if attempts := must(bare.Journal()).Attempts; bare.Status != store.StatusFailed || len(attempts) > 0 {
+		t.Errorf("without its journal the delivery is %s after %d attempts", bare.Status, len(attempts))
+	}
 }

@@ -40,7 +40,7 @@ func (p *Partition) loadUpTo(ctx context.Context, keys []eventKey, most int, par
 		err = p.addData(ctx, keys, records)
 	}
 	if err == nil && parts.Deliveries {
-		err = p.addDeliveries(ctx, records, parts.Lanes)
+		err = p.addDeliveries(ctx, records, parts)
 	}
 	return records, err
 }
@@ -145,7 +145,7 @@ type deliverySlot struct {
 	into     *Delivery
 }
 
-func (p *Partition) addDeliveries(ctx context.Context, records []*Record, only []int) error {
+func (p *Partition) addDeliveries(ctx context.Context, records []*Record, parts Parts) error {
 	var slots []deliverySlot
 	lanes := map[Lane]LaneState{}
 	for _, r := range records {
@@ -153,7 +153,7 @@ func (p *Partition) addDeliveries(ctx context.Context, records []*Record, only [
 			continue
 		}
 		for _, number := range r.lanes {
-			if only == nil || slices.Contains(only, number) {
+			if parts.Lanes == nil || slices.Contains(parts.Lanes, number) {
 				r.Deliveries = append(r.Deliveries, Delivery{Lane: number})
 			}
 		}
@@ -175,7 +175,7 @@ func (p *Partition) addDeliveries(ctx context.Context, records []*Record, only [
 	for _, slot := range slots {
 		slot.into.Subscription = lanes[slot.lane].ID
 	}
-	if err := p.readDeliveries(ctx, slots); err != nil {
+	if err := p.readDeliveries(ctx, slots, !parts.NoJournals); err != nil {
 		return err
 	}
 	for i, r := range records {
@@ -186,9 +186,9 @@ func (p *Partition) addDeliveries(ctx context.Context, records []*Record, only [
 	return nil
 }
 
-func (p *Partition) readDeliveries(ctx context.Context, slots []deliverySlot) error {
+func (p *Partition) readDeliveries(ctx context.Context, slots []deliverySlot, withJournals bool) error {
 	for len(slots) > 0 {
-		args := newArguments()
+		args := newArguments(withJournals)
 		for _, slot := range slots[:min(len(slots), readStep)] {
 			args.add(slot.lane.String(), int64(slot.position))
 		}

@@ -72,6 +72,7 @@ func (r *Record) Erase() {
 type Parts struct {
 	Data       bool
 	Deliveries bool
+	NoJournals bool  // the deliveries' journals, which can be long, may be left out
 	Lanes      []int // if not nil, deliveries of other lanes may be left out
 }
 

@@ -149,7 +149,7 @@ func (p *Partition) Fill(ctx context.Context, claims []*Claim) error {
 			}
 		}
 	}
-	if err := p.readDeliveries(ctx, slots); err != nil {
+	if err := p.readDeliveries(ctx, slots, true); err != nil {
 		return err
 	}
 	for i, c := range tried {

@@ -31,12 +31,13 @@ local function statusOf(name, key, position)
   return '', '', ''
 end
 
+local withJournals = text() == '1'
 local rows, room = {}, 512 * 1024
 while more() and room > 0 do
   local name, position = text(), text()
   local key, length = root .. name .. '/', #rows
   rows[length + 1], rows[length + 2], rows[length + 3] = statusOf(name, key, position)
-  rows[length + 4] = call('HGET', key .. 'journals', position) or ''
+  rows[length + 4] = withJournals and call('HGET', key .. 'journals', position) or ''
   room = room - #rows[length + 4]
 end
 return rows
