@@ -97,6 +97,8 @@ func (s *Settings) check() error {
 		return errors.New("--listen: is empty; give an address such as 127.0.0.1:8080")
 	case s.InMemory && s.Redis != "":
 		return errors.New("--in-memory keeps nothing and --redis keeps everything; give one of them")
+	case s.InMemory && (s.RedisMode != redisx.Standalone || s.MinReplicas != nil && *s.MinReplicas > 0):
+		return errors.New("--in-memory has no replicas; leave out --redis-mode and --min-replicas")
 	case s.Role != "all" && s.Redis == "":
 		return fmt.Errorf("--role %s needs --redis, which its nodes share", s.Role)
 	case s.Redis != "" && (s.APIKey == "" || len(s.EncryptionKey) == 0):

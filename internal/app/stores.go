@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/alecthomas/kong"
@@ -152,7 +153,7 @@ func (s *Stores) open(ctx context.Context, dial redisx.Dialer, settings StoreSet
 	if s.Keyring, err = subscriptions.ParseKeyring(settings.EncryptionKey); err != nil && (!s.reading || len(settings.EncryptionKey) > 0) {
 		return fmt.Errorf("--encryption-key: %w", err)
 	}
-	config.Partitions, config.HasArchive = settings.Partitions, settings.Archive != "" && settings.Archive != noArchive
+	config.Partitions, config.HasArchive = settings.Partitions, settings.Archive != "" && !strings.EqualFold(settings.Archive, noArchive)
 	if settings.MinReplicas != nil {
 		config.MinReplicas = *settings.MinReplicas
 	} else if settings.RedisMode != redisx.Standalone {
