@@ -200,6 +200,7 @@ func (d documentedTour) events() {
 		d.call("POST T/events", "", event, status)
 		d.call("POST T/events/batch", "", `{"events":[`+event+`]}`, status)
 	}
+	d.call("GET T/subscriptions", "", "", 200).Want(200, "last_filter_error")
 	later := time.Now().Add(time.Hour).Format(time.RFC3339)
 	d.call("DELETE T/events/{id}", d.create("POST T/events", "", `{"type":"a","data":null,"deliver_at":"`+later+`"}`, 202), "", 204)
 	d.call("GET T/events", "", "", 200).Want(200, "erased", "deliver_at", "ordering_key")
@@ -207,7 +208,6 @@ func (d documentedTour) events() {
 	d.call("GET T/feed", "", "", 200)
 	others := testkit.Must(d.service.Tenant("other").Feed(d.t.Context(), client.FeedQuery{}))(d.t)
 	d.call("GET T/feed?cursor="+others.NextCursor, "", "", 410)
-	d.call("GET T/subscriptions", "", "", 200).Want(200, "last_filter_error")
 }
 
 func (d documentedTour) deliveries(receiver *testkit.Receiver) {
