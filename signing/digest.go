@@ -18,11 +18,12 @@ func appendFromHex(digests []digest, text string) []digest {
 	if len(text) != hex.EncodedLen(sha256.Size) {
 		return digests
 	}
-	longer := append(digests, digest{})
-	if _, err := hex.Decode(longer[len(digests)][:], []byte(text)); err != nil {
-		return digests
+	last := len(digests)
+	digests = append(digests, digest{})
+	if _, err := hex.Decode(digests[last][:], []byte(text)); err != nil {
+		return digests[:last]
 	}
-	return longer
+	return digests
 }
 
 // appendFromBase64 appends the digest that text spells, if it spells one.
