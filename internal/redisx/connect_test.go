@@ -1,6 +1,7 @@
 package redisx_test
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -126,7 +127,9 @@ func TestAServerOfAnotherModeIsRefused(t *testing.T) {
 func TestAReplicaThatDoesNotAnswerIsPassedOver(t *testing.T) {
 	master := testservers.Redis(t, "--repl-diskless-sync-delay", "0")
 	client := connect(t, master.URL)
-	testservers.Redis(t, "--appendonly", "no", "--replica-announce-port", testservers.FreePort(t), "--replicaof", "127.0.0.1", strings.TrimPrefix(master.Addr, "127.0.0.1:"))
+	silent := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	defer silent.Close()
+	testservers.Redis(t, "--appendonly", "no", "--replica-announce-port", strings.TrimPrefix(silent.Addr().String(), "127.0.0.1:"), "--replicaof", "127.0.0.1", strings.TrimPrefix(master.Addr, "127.0.0.1:"))
 	testkit.Eventually(t, "the replica to connect", func() bool { return strings.Contains(client.Info(t.Context(), "replication").Val(), "slave0") })
 	check(t, redisx.CheckDurability(t.Context(), client, redisx.Sentinel, redisx.Strict))
 }
