@@ -89,6 +89,10 @@ func (b *Bytes) UnmarshalText(text []byte) error {
 	return nil
 }
 
+func (s *StoreSettings) wantsReplicas() bool {
+	return s.RedisMode != redisx.Standalone || s.MinReplicas != nil && *s.MinReplicas > 0
+}
+
 func (s *Settings) check() error {
 	s.SignatureHeader = http.CanonicalHeaderKey(strings.TrimSpace(s.SignatureHeader))
 	s.PublicURL, s.APIKey = strings.TrimRight(strings.TrimSpace(s.PublicURL), "/"), strings.TrimSpace(s.APIKey)
@@ -97,7 +101,7 @@ func (s *Settings) check() error {
 		return errors.New("--listen: is empty; give an address such as 127.0.0.1:8080")
 	case s.InMemory && s.Redis != "":
 		return errors.New("--in-memory keeps nothing and --redis keeps everything; give one of them")
-	case s.InMemory && (s.RedisMode != redisx.Standalone || s.MinReplicas != nil && *s.MinReplicas > 0):
+	case s.InMemory && s.wantsReplicas():
 		return errors.New("--in-memory has no replicas; leave out --redis-mode and --min-replicas")
 	case s.Role != "all" && s.Redis == "":
 		return fmt.Errorf("--role %s needs --redis, which its nodes share", s.Role)

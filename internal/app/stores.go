@@ -86,7 +86,7 @@ func (s *Stores) reach(ctx context.Context, settings *StoreSettings, log *slog.L
 	if settings.Redis != "" {
 		return redisx.Parse(settings.Redis, settings.RedisMode)
 	}
-	if settings.RedisMode != redisx.Standalone || settings.MinReplicas != nil && *settings.MinReplicas > 0 {
+	if settings.wantsReplicas() {
 		return nil, errors.New("--redis-mode and --min-replicas need --redis")
 	}
 	if settings.MaxMemory != 0 && settings.MaxMemory < leastMemory {
