@@ -12,12 +12,11 @@ import (
 func TestAnAttemptInFlightAtAnErasureLeavesNoResponse(t *testing.T) {
 	s, ctx := newScene(t), t.Context()
 	event := s.publish("order-2", lane.Number)
-	p := s.store.PartitionOf("acme")
-	claims := must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))
+	claim := s.claim()
 
 	check(t, s.EraseEvent(ctx, "acme", "order-2"))
 	attempt := &store.Attempt{StartedAt: time.Now(), StatusCode: http.StatusFound, Location: "/private", ResponseBody: "cannot take private"}
-	must(p.NewTurn([]*store.Result{{Claim: claims[0], Outcome: store.Again, Attempt: attempt}}, nil, 0).Take(ctx))
+	s.settle(store.Result{Claim: claim, Outcome: store.Again, Attempt: attempt})
 
 	if stored := must(s.redis.HGet(ctx, "pombo:{pombo-0}:acme/1/journals", event.Position.String()).Result()); strings.Contains(stored, "private") {
 		t.Errorf("Redis holds %q", stored)

@@ -42,12 +42,10 @@ func TestATenantKeepsOnlySoManyReplays(t *testing.T) {
 
 func TestADeliveryIsNotReplayedWithoutEnd(t *testing.T) {
 	s, ctx := newScene(t), t.Context()
-	p := s.store.PartitionOf("acme")
 	attempt := &store.Attempt{StartedAt: time.Now(), StatusCode: 400, ResponseBody: strings.Repeat("x", 256<<10)}
 	for range 4 {
 		check(t, s.store.ReplayDelivery(ctx, s.event, lane.Number))
-		claims := must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))
-		must(p.NewTurn([]*store.Result{{Claim: claims[0], Outcome: store.Failed, Attempt: attempt}}, nil, 0).Take(ctx))
+		s.settle(store.Result{Claim: s.claim(), Outcome: store.Failed, Attempt: attempt})
 	}
 	if err := s.store.ReplayDelivery(ctx, s.event, lane.Number); !errors.Is(err, store.ErrWorn) {
 		t.Fatalf("got %v, want %v", err, store.ErrWorn)
@@ -69,14 +67,12 @@ func TestTenantsShareTheJobRunnerEvenly(t *testing.T) {
 
 func TestALaneRaisesOnlySoManyNoticesOfAType(t *testing.T) {
 	s, ctx := newScene(t), t.Context()
-	p := s.store.PartitionOf("acme")
 	resumeAndFail := func(result store.Result) {
 		tenant := must(s.store.TenantWithLanes(ctx, "acme"))
 		resume := store.LaneChange{Lane: lane, Version: tenant.Version, Document: []byte("{}"), Limits: tenant.Lane(lane.Number).Limits, Status: store.Active, Reset: true}
 		check(t, errors.Join(s.store.SaveLane(ctx, resume), s.store.ReplayDelivery(ctx, s.event, lane.Number)))
-		result.Claim = must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))[0]
-		result.Outcome, result.Attempt = store.Failed, &store.Attempt{StartedAt: time.Now()}
-		must(p.NewTurn([]*store.Result{&result}, nil, 0).Take(ctx))
+		result.Claim, result.Outcome, result.Attempt = s.claim(), store.Failed, &store.Attempt{StartedAt: time.Now()}
+		s.settle(result)
 	}
 	for range 130 {
 		resumeAndFail(store.Result{Trip: true})
@@ -84,7 +80,7 @@ func TestALaneRaisesOnlySoManyNoticesOfAType(t *testing.T) {
 	resumeAndFail(store.Result{Gone: true})
 
 	counts := map[string]int{}
-	for _, notice := range must(p.Notices(ctx, 1000)) {
+	for _, notice := range must(s.store.PartitionOf("acme").Notices(ctx, 1000)) {
 		counts[notice.Type]++
 	}
 	if want := map[string]int{"pombo.breaker.opened": 120, "pombo.breaker.closed": 120, "pombo.subscription.disabled": 1}; !maps.Equal(counts, want) {
@@ -94,12 +90,10 @@ func TestALaneRaisesOnlySoManyNoticesOfAType(t *testing.T) {
 
 func TestLongJournalsAreReadInSeveralSteps(t *testing.T) {
 	s, ctx := newScene(t), t.Context()
-	p := s.store.PartitionOf("acme")
 	for number := range 6 {
 		s.publish("long-"+strconv.Itoa(number), lane.Number)
 		attempt := &store.Attempt{StartedAt: time.Now(), StatusCode: 400 + number, ResponseBody: strings.Repeat("x", 300<<10)}
-		claims := must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(ctx))
-		must(p.NewTurn([]*store.Result{{Claim: claims[0], Outcome: store.Failed, Attempt: attempt}}, nil, 0).Take(ctx))
+		s.settle(store.Result{Claim: s.claim(), Outcome: store.Failed, Attempt: attempt})
 	}
 	var codes []int
 	for _, d := range must(s.Deliveries(ctx, "acme", history.DeliveryFilter{})).Data {

@@ -89,11 +89,16 @@ func (s *scene) publish(id string, lanes ...int) *store.Event {
 	return e
 }
 
+func (s *scene) claim() *store.Claim {
+	return must(s.store.PartitionOf("acme").NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(s.t.Context()))[0]
+}
+
+func (s *scene) settle(result store.Result) {
+	must(s.store.PartitionOf("acme").NewTurn([]*store.Result{&result}, nil, 0).Take(s.t.Context()))
+}
+
 func (s *scene) attempt(outcome store.Outcome) {
-	p := s.store.PartitionOf("acme")
-	claims := must(p.NewTurn(nil, []store.Call{{Lane: lane}}, 1<<30).Take(s.t.Context()))
-	result := &store.Result{Claim: claims[0], Outcome: outcome, Attempt: &store.Attempt{StartedAt: time.Now()}}
-	must(p.NewTurn([]*store.Result{result}, nil, 0).Take(s.t.Context()))
+	s.settle(store.Result{Claim: s.claim(), Outcome: outcome, Attempt: &store.Attempt{StartedAt: time.Now()}})
 }
 
 func (s *scene) move() error {
