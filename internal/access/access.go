@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -9,15 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/sqldb"
 )
-
-const root = "pombo:{access}:"
 
 // ErrUnknown refuses a caller whose key or token is missing, wrong, revoked or expired.
 var ErrUnknown = problem.New(http.StatusUnauthorized, "the key or token is missing, wrong, revoked or expired; send Authorization: Bearer <key>")
@@ -31,16 +28,16 @@ type Config struct {
 // Access is safe for concurrent use. A revocation holds on every node from the
 // moment that its method returns.
 type Access struct {
-	redis     redis.UniversalClient
+	db        *sqldb.DB
 	admin     Digest
 	tokenRate float64
-	keys      redisx.Fresh[map[Digest]Key]
+	keys      sqldb.Fresh[map[Digest]Key]
 	shares    *lru.Cache[string, *share] // by tenant
 }
 
-// New returns the keys and tokens that a Redis holds.
-func New(client redis.UniversalClient, config Config) *Access {
-	a := &Access{redis: client, admin: DigestOf(config.AdminKey), tokenRate: config.TokenRate}
+// New returns the keys and tokens that a database holds.
+func New(db *sqldb.DB, config Config) *Access {
+	a := &Access{db: db, admin: DigestOf(config.AdminKey), tokenRate: config.TokenRate}
 	a.shares, _ = lru.New[string, *share](50_000) // fails only on a size below one
 	return a
 }
@@ -73,63 +70,26 @@ func (a *Access) Authenticate(ctx context.Context, digest Digest) (Caller, error
 	if key, found := keys[digest]; found {
 		return Caller{Role: key.Role}, nil
 	}
-	tokens, err := a.readTokens(ctx, []string{string(digest)})
-	if err != nil {
-		return Caller{}, err
+	tokens, err := a.liveTokens(ctx, "digest", string(digest))
+	if err != nil || len(tokens) == 0 {
+		return Caller{}, cmp.Or(err, error(ErrUnknown))
 	}
-	if token, found := tokens[digest]; found {
-		return Caller{Role: Tenant, Tenant: token.Tenant}, nil
-	}
-	return Caller{}, ErrUnknown
+	return Caller{Role: Tenant, Tenant: tokens[0].Tenant}, nil
 }
 
 var emptyDigest = DigestOf("")
 
-// Stored is every key and live token, by digest: what a backup holds of them.
-type Stored struct {
-	Keys   map[Digest]Key   `json:"keys"`
-	Tokens map[Digest]Token `json:"tokens"`
-}
-
-// Dump returns all that is stored.
-func (a *Access) Dump(ctx context.Context) (stored Stored, err error) {
-	if stored.Keys, err = a.readKeys(ctx); err != nil {
-		return stored, err
-	}
-	digests, err := a.redis.HKeys(ctx, tokensKey).Result()
-	if err != nil {
-		return stored, unavailable(err)
-	}
-	stored.Tokens, err = a.readTokens(ctx, digests)
-	return stored, err
-}
-
-// Restore stores keys and tokens beside any that are there.
-func (a *Access) Restore(ctx context.Context, stored Stored) error {
-	return a.write(ctx, func(pipe redis.Pipeliner) {
-		for digest, key := range stored.Keys {
-			pipe.HSet(ctx, keysKey, string(digest), document(key))
-		}
-		for digest, token := range stored.Tokens {
-			pipe.HSet(ctx, tokensKey, string(digest), document(token))
-			pipe.SAdd(ctx, tenantKey(token.Tenant), string(digest))
-			pipe.ZAdd(ctx, expiriesKey, redis.Z{Score: float64(token.ExpiresAt.Unix()), Member: string(digest) + " " + token.Tenant})
-		}
+// exec runs one statement in a transaction of its own.
+func (a *Access) exec(ctx context.Context, statement string, args ...any) error {
+	return a.db.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.Exec(statement, args...)
+		return nil
 	})
 }
 
-func (a *Access) write(ctx context.Context, commands func(redis.Pipeliner)) error {
-	pipe := a.redis.TxPipeline()
-	commands(pipe)
-	_, err := pipe.Exec(ctx)
-	return unavailable(err)
+// forgetExpired clears a few expired rows away. Each new row does so, so they never pile up.
+func forgetExpired(tx *sqldb.Tx, table string) {
+	tx.Exec("DELETE FROM "+table+" WHERE digest IN (SELECT digest FROM "+table+" WHERE expires < $1 ORDER BY expires LIMIT 100)", time.Now().UnixMicro())
 }
-
-func document[T Key | Token](record T) []byte {
-	text, _ := json.Marshal(record) // strings that have been checked, and times
-	return text
-}
-
-func unavailable(err error) error { return problem.Unavailable("the store", err) }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

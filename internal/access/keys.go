@@ -7,17 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/oklog/ulid/v2"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 const (
-	keysKey   = root + "keys"
 	nameBytes = 200
 	mostKeys  = 1000 // every node keeps them all fresh
 )
@@ -45,11 +43,13 @@ func (a *Access) CreateKey(ctx context.Context, name string, role Role) (Key, er
 		return Key{}, problem.Invalid("there are %d keys, the limit; delete one", mostKeys)
 	}
 	key, secret := Key{ID: "key_" + ulid.Make().String(), Name: name, Role: role, CreatedAt: now()}, GenerateKey()
-	if err := a.Restore(ctx, Stored{Keys: map[Digest]Key{DigestOf(secret): key}}); err != nil {
+	const insert = "INSERT INTO pombo_keys (digest, id, name, role, created) VALUES ($1, $2, $3, $4, $5)"
+	if err := a.exec(ctx, insert, DigestOf(secret), key.ID, []byte(name), role, key.CreatedAt.UnixMicro()); err != nil {
 		return Key{}, err
 	}
 	key.Key = secret
-	return key, redisx.Spread(ctx)
+	sqldb.Spread()
+	return key, nil
 }
 
 // Keys returns a page of keys, newest first.
@@ -69,27 +69,27 @@ func (a *Access) RevokeKey(ctx context.Context, id string) error {
 	}
 	for digest, key := range keys {
 		if key.ID == id {
-			if err := a.write(ctx, func(pipe redis.Pipeliner) { pipe.HDel(ctx, keysKey, string(digest)) }); err != nil {
-				return err
-			}
-			return redisx.Spread(ctx)
+			defer sqldb.Spread()
+			return a.exec(ctx, "DELETE FROM pombo_keys WHERE digest = $1", digest)
 		}
 	}
 	return problem.NotFound("there is no key %.140q", id)
 }
 
 func (a *Access) readKeys(ctx context.Context) (map[Digest]Key, error) {
-	keys, err := a.keys.Get(ctx, func(ctx context.Context, last map[Digest]Key) (map[Digest]Key, error) {
-		documents, err := a.redis.HGetAll(ctx, keysKey).Result()
-		keys := make(map[Digest]Key, len(documents))
-		for digest, text := range documents {
-			key, known := last[Digest(digest)] // a key never changes
-			if !known && err == nil {
-				err = json.Unmarshal([]byte(text), &key)
+	return a.keys.Get(ctx, func(ctx context.Context, _ map[Digest]Key) (map[Digest]Key, error) {
+		keys := map[Digest]Key{}
+		return keys, a.db.Read(ctx, func(tx *sqldb.Tx) error {
+			for row := range tx.Query("SELECT digest, id, name, role, created FROM pombo_keys") {
+				var digest Digest
+				var key Key
+				var name []byte
+				var created webhook.Time
+				row.Scan(&digest, &key.ID, &name, &key.Role, &created)
+				key.Name, key.CreatedAt = string(name), created.UTC()
+				keys[digest] = key
 			}
-			keys[Digest(digest)] = key
-		}
-		return keys, err
+			return nil
+		})
 	})
-	return keys, unavailable(err)
 }

@@ -3,14 +3,12 @@ package access
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/sqldb"
 )
 
 // How long a browser stays signed in at most, and how long a sign-in link waits to be opened.
@@ -28,12 +26,13 @@ var errLinkSpent = problem.New(http.StatusUnauthorized, "this link has been used
 // or token. It is worth what that key or token is worth at each request.
 type Session string
 
-func (s Session) key() string { return root + "session:" + string(DigestOf(string(s))) }
+func (s Session) digest() Digest { return DigestOf(string(s)) }
 
 // FormToken returns what the session's forms carry, which other sites cannot know.
 func (s Session) FormToken() string { return string(DigestOf("form " + string(s))) }
 
-func linkKey(code string) string { return root + "link:" + string(DigestOf(code)) }
+// linkDigest has a prefix, so that a link's code cannot be used as a session.
+func linkDigest(code string) Digest { return "link:" + DigestOf(code) }
 
 // adminMark stands for the first admin key beside a session or a link. A person
 // may have chosen that key, so its plain digest would let the store's reader guess it.
@@ -49,22 +48,24 @@ func (a *Access) SignIn(ctx context.Context, digest Digest) (Session, Caller, er
 		return "", Caller{}, err
 	}
 	session := Session(rand.Text())
-	stored, siblings := string(digest), root+"sessions:"+string(digest)
+	holder, credential := string(digest), string(digest)
 	if digest == a.admin {
-		stored, siblings = a.adminMark(string(session)), root+"sessions:first"
+		holder, credential = "first", a.adminMark(string(session))
 	}
-	var surplus *redis.StringSliceCmd
-	err = a.write(ctx, func(pipe redis.Pipeliner) {
-		pipe.Set(ctx, session.key(), stored, SessionLife)
-		pipe.LPush(ctx, siblings, session.key())
-		surplus = pipe.LRange(ctx, siblings, mostSessions, -1)
-		pipe.LTrim(ctx, siblings, 0, mostSessions-1)
-		pipe.Expire(ctx, siblings, SessionLife)
+	return session, caller, a.saveSession(ctx, session.digest(), holder, credential, SessionLife)
+}
+
+// saveSession stores a session or a link, and ends the oldest of a holder who has too many.
+func (a *Access) saveSession(ctx context.Context, digest Digest, holder, credential string, life time.Duration) error {
+	return a.db.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.Lock("sessions")
+		forgetExpired(tx, "pombo_sessions")
+		tx.Exec(`DELETE FROM pombo_sessions WHERE holder = $1 AND digest NOT IN
+			(SELECT digest FROM pombo_sessions WHERE holder = $1 ORDER BY expires DESC LIMIT $2)`, holder, mostSessions-1)
+		tx.Exec("INSERT INTO pombo_sessions (digest, holder, credential, expires) VALUES ($1, $2, $3, $4)",
+			digest, holder, credential, time.Now().Add(life).UnixMicro())
+		return nil
 	})
-	if err == nil && len(surplus.Val()) > 0 {
-		err = unavailable(a.redis.Del(ctx, surplus.Val()...).Err())
-	}
-	return session, caller, err
 }
 
 // CallerOf returns who is signed in, or ErrUnknown once the session, or the key
@@ -73,41 +74,48 @@ func (a *Access) CallerOf(ctx context.Context, session Session) (Caller, error) 
 	if session == "" {
 		return Caller{}, ErrUnknown
 	}
-	stored, err := a.redis.Get(ctx, session.key()).Result()
+	var credential string
+	err := a.db.Read(ctx, func(tx *sqldb.Tx) error {
+		if !tx.Get("SELECT credential FROM pombo_sessions WHERE digest = $1 AND expires > $2", session.digest(), time.Now().UnixMicro()).Scan(&credential) {
+			return ErrUnknown
+		}
+		return nil
+	})
 	switch {
-	case errors.Is(err, redis.Nil):
-		return Caller{}, ErrUnknown
 	case err != nil:
-		return Caller{}, unavailable(err)
-	case stored == a.adminMark(string(session)):
+		return Caller{}, err
+	case credential == a.adminMark(string(session)):
 		return a.Authenticate(ctx, a.admin)
 	}
-	return a.Authenticate(ctx, Digest(stored))
+	return a.Authenticate(ctx, Digest(credential))
 }
 
 // SignOut ends a session.
 func (a *Access) SignOut(ctx context.Context, session Session) error {
-	return unavailable(a.redis.Del(ctx, session.key()).Err())
+	return a.exec(ctx, "DELETE FROM pombo_sessions WHERE digest = $1", session.digest())
 }
 
 // ConsoleLink returns a link that signs one browser in with the first admin key,
 // within LinkLife. Its code is in the fragment, as a portal link's token is.
 func (a *Access) ConsoleLink(ctx context.Context, publicURL string) (string, error) {
 	code := strings.ToLower(rand.Text())
-	if err := a.redis.Set(ctx, linkKey(code), a.adminMark(code), LinkLife).Err(); err != nil {
-		return "", unavailable(err)
+	if err := a.saveSession(ctx, linkDigest(code), "link", a.adminMark(code), LinkLife); err != nil {
+		return "", err
 	}
 	return publicURL + "/sign-in#link=" + code, nil
 }
 
 // SignInWithLink spends the code of a ConsoleLink on a session.
 func (a *Access) SignInWithLink(ctx context.Context, code string) (Session, Caller, error) {
-	stored, err := a.redis.GetDel(ctx, linkKey(code)).Result()
-	switch {
-	case err != nil && !errors.Is(err, redis.Nil):
-		return "", Caller{}, unavailable(err)
-	case stored != a.adminMark(code):
-		return "", Caller{}, errLinkSpent
+	err := a.db.Write(ctx, func(tx *sqldb.Tx) error {
+		const spend = "DELETE FROM pombo_sessions WHERE digest = $1 AND credential = $2 AND expires > $3 RETURNING 1"
+		if !tx.Get(spend, linkDigest(code), a.adminMark(code), time.Now().UnixMicro()).Scan(new(int)) {
+			return errLinkSpent
+		}
+		return nil
+	})
+	if err != nil {
+		return "", Caller{}, err
 	}
 	return a.SignIn(ctx, a.admin)
 }

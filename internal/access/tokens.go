@@ -3,30 +3,21 @@ package access
 import (
 	"context"
 	"crypto/rand"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/oklog/ulid/v2"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
-const (
-	tokensKey   = root + "tokens"
-	expiriesKey = root + "expiries" // "<digest> <tenant>" by second
-	longestLife = 365 * 24 * time.Hour
-)
+const longestLife = 365 * 24 * time.Hour
 
 // DefaultTokenLife is how long a token lasts unless its maker says otherwise.
 const DefaultTokenLife = time.Hour
-
-func tenantKey(tenant string) string { return root + "tenant:" + tenant }
 
 // Token lets one tenant serve itself.
 type Token struct {
@@ -46,101 +37,54 @@ func (a *Access) CreateToken(ctx context.Context, tenant string, life time.Durat
 	if life < time.Second || life > longestLife {
 		return Token{}, problem.Invalid("expires_in: must be 1s to 365d")
 	}
-	if err := a.forgetExpired(ctx); err != nil {
-		return Token{}, err
-	}
 	token, secret := Token{ID: "tok_" + ulid.Make().String(), Tenant: tenant, CreatedAt: now()}, "pombo_tok_"+strings.ToLower(rand.Text())
 	token.ExpiresAt = token.CreatedAt.Add(life)
-	err := a.Restore(ctx, Stored{Tokens: map[Digest]Token{DigestOf(secret): token}})
 	token.Token = secret
-	return token, err
-}
-
-// Each new token clears some expired ones away, so they never pile up.
-func (a *Access) forgetExpired(ctx context.Context) error {
-	members, err := a.redis.ZRangeArgs(ctx, redis.ZRangeArgs{
-		Key: expiriesKey, ByScore: true, Start: "-inf", Stop: "(" + strconv.FormatInt(time.Now().Unix(), 10), Count: 100,
-	}).Result()
-	if err != nil {
-		return unavailable(err)
-	}
-	return a.write(ctx, func(pipe redis.Pipeliner) {
-		for _, member := range members {
-			digest, tenant, _ := strings.Cut(member, " ")
-			forget(ctx, pipe, tenant, digest)
-		}
+	return token, a.db.Write(ctx, func(tx *sqldb.Tx) error {
+		forgetExpired(tx, "pombo_tokens")
+		tx.Exec("INSERT INTO pombo_tokens (digest, id, tenant, created, expires) VALUES ($1, $2, $3, $4, $5)",
+			DigestOf(secret), token.ID, tenant, token.CreatedAt.UnixMicro(), token.ExpiresAt.UnixMicro())
+		return nil
 	})
-}
-
-func forget(ctx context.Context, pipe redis.Pipeliner, tenant, digest string) {
-	pipe.HDel(ctx, tokensKey, digest)
-	pipe.SRem(ctx, tenantKey(tenant), digest)
-	pipe.ZRem(ctx, expiriesKey, digest+" "+tenant)
 }
 
 // Tokens returns a page of a tenant's live tokens, newest first.
 func (a *Access) Tokens(ctx context.Context, tenant string, paging input.Paging) (input.Page[Token], error) {
-	tokens, err := a.tokensOf(ctx, tenant)
+	tokens, err := a.liveTokens(ctx, "tenant", tenant)
 	if err != nil {
 		return input.Page[Token]{}, err
 	}
-	return input.PageOf(slices.Collect(maps.Values(tokens)), paging, func(t Token) string { return t.ID })
+	return input.PageOf(tokens, paging, func(t Token) string { return t.ID })
 }
 
 // RevokeToken deletes a token.
 func (a *Access) RevokeToken(ctx context.Context, tenant, id string) error {
-	tokens, err := a.tokensOf(ctx, tenant)
-	if err != nil {
-		return err
-	}
-	for digest, token := range tokens {
-		if token.ID == id {
-			return a.write(ctx, func(pipe redis.Pipeliner) { forget(ctx, pipe, tenant, string(digest)) })
+	return a.db.Write(ctx, func(tx *sqldb.Tx) error {
+		const revoke = "DELETE FROM pombo_tokens WHERE tenant = $1 AND id = $2 AND expires > $3 RETURNING 1"
+		if !tx.Get(revoke, tenant, id, time.Now().UnixMicro()).Scan(new(int)) {
+			return problem.NotFound("tenant %s has no token %.140q; it may have expired", tenant, id)
 		}
-	}
-	return problem.NotFound("tenant %s has no token %.140q; it may have expired", tenant, id)
+		return nil
+	})
 }
 
 // RevokeTenant deletes all of a tenant's tokens.
 func (a *Access) RevokeTenant(ctx context.Context, tenant string) error {
-	digests, err := a.redis.SMembers(ctx, tenantKey(tenant)).Result()
-	if err != nil {
-		return unavailable(err)
-	}
-	return a.write(ctx, func(pipe redis.Pipeliner) {
-		for _, digest := range digests {
-			forget(ctx, pipe, tenant, digest)
-		}
-	})
+	return a.exec(ctx, "DELETE FROM pombo_tokens WHERE tenant = $1", tenant)
 }
 
-func (a *Access) tokensOf(ctx context.Context, tenant string) (map[Digest]Token, error) {
-	digests, err := a.redis.SMembers(ctx, tenantKey(tenant)).Result()
-	if err != nil {
-		return nil, unavailable(err)
-	}
-	return a.readTokens(ctx, digests)
-}
-
-// readTokens returns those of the tokens that are live.
-func (a *Access) readTokens(ctx context.Context, digests []string) (map[Digest]Token, error) {
-	tokens := map[Digest]Token{}
-	for some := range slices.Chunk(digests, 1000) {
-		documents, err := a.redis.HMGet(ctx, tokensKey, some...).Result()
-		if err != nil {
-			return nil, unavailable(err)
-		}
-		for i, stored := range documents {
+// liveTokens returns the tokens that have a value in a column, and have not expired.
+func (a *Access) liveTokens(ctx context.Context, column, value string) (tokens []Token, err error) {
+	err = a.db.Read(ctx, func(tx *sqldb.Tx) error {
+		for row := range tx.Query("SELECT id, tenant, created, expires FROM pombo_tokens WHERE "+column+" = $1", value) {
 			var token Token
-			if text, found := stored.(string); found {
-				if err := json.Unmarshal([]byte(text), &token); err != nil {
-					return nil, err
-				}
-			}
-			if time.Now().Before(token.ExpiresAt) {
-				tokens[Digest(some[i])] = token
+			var created, expires webhook.Time
+			row.Scan(&token.ID, &token.Tenant, &created, &expires)
+			if token.CreatedAt, token.ExpiresAt = created.UTC(), expires.UTC(); time.Now().Before(token.ExpiresAt) {
+				tokens = append(tokens, token)
 			}
 		}
-	}
-	return tokens, nil
+		return nil
+	})
+	return tokens, err
 }

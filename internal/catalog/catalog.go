@@ -6,23 +6,20 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/sqldb"
 )
 
 const (
-	typesKey         = "pombo:event-types"
-	versionField     = "#version" // no type has such a name
+	versionName      = "event_types" // in pombo_meta
 	descriptionBytes = 4 << 10
 	documentBytes    = 256 << 10
 )
@@ -47,8 +44,8 @@ type EventType struct {
 // Catalog is safe for concurrent use. A change holds on every node from the
 // moment that its method returns.
 type Catalog struct {
-	redis   redis.UniversalClient
-	current redisx.Fresh[snapshot]
+	db      *sqldb.DB
+	current sqldb.Fresh[snapshot]
 }
 
 type snapshot struct {
@@ -56,8 +53,8 @@ type snapshot struct {
 	types   map[string]EventType
 }
 
-// New returns the catalogue that a Redis holds.
-func New(client redis.UniversalClient) *Catalog { return &Catalog{redis: client} }
+// New returns the catalogue that a database holds.
+func New(db *sqldb.DB) *Catalog { return &Catalog{db: db} }
 
 // Check returns an error unless data fits the schema of its type, if that has one.
 func (c *Catalog) Check(ctx context.Context, eventType string, data []byte) error {
@@ -110,7 +107,11 @@ func (c *Catalog) Put(ctx context.Context, name string, d Definition) (EventType
 	}
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	t := EventType{Name: name, Definition: d, CreatedAt: cmp.Or(types[name].CreatedAt, now), UpdatedAt: now}
-	return t, c.Restore(ctx, t)
+	document, err := json.Marshal(t, input.Payload)
+	if err != nil {
+		return EventType{}, err
+	}
+	return t, c.write(ctx, "INSERT INTO pombo_event_types (name, document) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET document = $2", name, string(document))
 }
 
 func (d Definition) check() error {
@@ -129,67 +130,57 @@ func (d Definition) check() error {
 	return compiled.check("example", d.Example)
 }
 
-// Restore stores event types as they are, such as those of a backup.
-func (c *Catalog) Restore(ctx context.Context, types ...EventType) error {
-	fields := map[string]string{versionField: rand.Text()}
-	for _, t := range types {
-		document, err := json.Marshal(t, input.Payload)
-		if err != nil {
-			return err
-		}
-		fields[t.Name] = string(document)
-	}
-	return spread(ctx, c.redis.HSet(ctx, typesKey, fields).Err())
-}
-
 // Delete removes an event type. Events of that type are still accepted.
 func (c *Catalog) Delete(ctx context.Context, name string) error {
 	if _, err := c.Get(ctx, name); err != nil {
 		return err
 	}
-	pipe := c.redis.TxPipeline()
-	pipe.HDel(ctx, typesKey, name)
-	pipe.HSet(ctx, typesKey, versionField, rand.Text())
-	_, err := pipe.Exec(ctx)
-	return spread(ctx, err)
+	return c.write(ctx, "DELETE FROM pombo_event_types WHERE name = $1", name)
 }
 
-func spread(ctx context.Context, writeErr error) error {
-	if writeErr != nil {
-		return problem.Unavailable("the store", writeErr)
-	}
-	return redisx.Spread(ctx)
+// write changes the catalogue, and gives it a new version so that every node loads it again.
+func (c *Catalog) write(ctx context.Context, statement string, args ...any) error {
+	defer sqldb.Spread()
+	return c.db.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.Exec("INSERT INTO pombo_meta (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2", versionName, rand.Text())
+		tx.Exec(statement, args...)
+		return nil
+	})
 }
 
 func (c *Catalog) read(ctx context.Context) (map[string]EventType, error) {
-	current, err := c.current.Get(ctx, func(ctx context.Context, last snapshot) (snapshot, error) {
-		version, err := c.redis.HGet(ctx, typesKey, versionField).Result()
-		if errors.Is(err, redis.Nil) {
-			return snapshot{}, nil
-		}
-		if err != nil || version == last.version {
-			return last, err
-		}
-		return c.load(ctx, last)
-	})
-	return current.types, problem.Unavailable("the store", err)
+	current, err := c.current.Get(ctx, c.refresh)
+	return current.types, err
 }
 
-func (c *Catalog) load(ctx context.Context, last snapshot) (snapshot, error) {
-	fields, err := c.redis.HGetAll(ctx, typesKey).Result()
-	next := snapshot{fields[versionField], map[string]EventType{}}
-	delete(fields, versionField)
-	for name, document := range fields {
+func (c *Catalog) refresh(ctx context.Context, last snapshot) (next snapshot, err error) {
+	var documents []string
+	err = c.db.Read(ctx, func(tx *sqldb.Tx) error {
+		tx.Get("SELECT value FROM pombo_meta WHERE name = $1", versionName).Scan(&next.version)
+		if last.types != nil && next.version == last.version {
+			return nil
+		}
+		next.types = map[string]EventType{}
+		for row := range tx.Query("SELECT document FROM pombo_event_types") {
+			documents = append(documents, "")
+			row.Scan(&documents[len(documents)-1])
+		}
+		return nil
+	})
+	if err != nil || next.types == nil {
+		return last, err
+	}
+	for _, document := range documents {
 		var t EventType
 		if err := json.Unmarshal([]byte(document), &t, input.Payload); err != nil {
 			return last, err
 		}
-		if t.schema = last.types[name].schema; !slices.Equal(t.Schema, last.types[name].Schema) {
+		if t.schema = last.types[t.Name].schema; !slices.Equal(t.Schema, last.types[t.Name].Schema) {
 			if t.schema, err = compile(t.Schema); err != nil {
 				return last, err
 			}
 		}
-		next.types[name] = t
+		next.types[t.Name] = t
 	}
-	return next, err
+	return next, nil
 }

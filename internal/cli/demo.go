@@ -14,7 +14,7 @@ type demoCommand struct {
 }
 
 func (demoCommand) Help() string {
-	return `The tour checks what it shows, and fails if that is not so. Neither form needs Redis or writes a file.
+	return `The tour checks what it shows, and fails if that is not so. Neither form needs Redis or leaves a file behind.
 
 Examples:
 

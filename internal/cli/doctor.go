@@ -4,16 +4,16 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/app"
 	"github.com/pombo/pombo/internal/doctor"
-	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/redisx"
 )
 
 type doctorCommand struct {
 	app.StoreSettings
-	ArchiveAfter input.Duration `group:"Storage:" default:"1h" help:"The service's own, against which the archive's lag is measured."`
 	format
 }
 
@@ -23,19 +23,21 @@ func (doctorCommand) Help() string {
 Examples:
 
 	pombo doctor
-	pombo doctor --redis redis://redis:6379 --encryption-key "$KEY" --json`
+	pombo doctor --database postgres://pombo@db/pombo --redis redis://redis:6379 --encryption-key "$KEY" --json`
 }
 
 func (c doctorCommand) Run(ctx context.Context, term terminal) error {
-	stores, err := app.ReadStores(ctx, c.StoreSettings, term.warnings())
+	stores, err := app.ReadStores(ctx, c.StoreSettings)
 	if err != nil {
 		return err
 	}
 	defer stores.Close()
-	findings := doctor.Examine(ctx, doctor.Patient{
-		Redis: stores.Redis, Store: stores.Store, Archive: stores.Archive, Keys: stores.Keyring,
-		RedisMode: c.RedisMode, Durability: c.Durability, ArchiveAfter: time.Duration(c.ArchiveAfter),
-	})
+	queue, release, err := c.queue(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	findings := doctor.Examine(ctx, doctor.Patient{Store: stores.Store, Redis: queue, Keys: stores.Keyring})
 	if err := show(term, c.format, findings, describeFindings); err != nil {
 		return err
 	}
@@ -50,6 +52,29 @@ func (c doctorCommand) Run(ctx context.Context, term terminal) error {
 		return fmt.Errorf("these checks failed: %s", strings.Join(failed, ", "))
 	}
 	return nil
+}
+
+// queue returns the operator's Redis, or the private one if that is running, or nil.
+func (c doctorCommand) queue(ctx context.Context) (client redis.UniversalClient, release func(), err error) {
+	var dial redisx.Dialer
+	unlink := func() {}
+	if c.Redis != "" {
+		dial, err = redisx.Parse(c.Redis, c.RedisMode)
+	} else if c.DataDir.URL() != "" {
+		dial, unlink, err = redisx.DialRunning(c.DataDir.Queue())
+	}
+	if dial == nil || err != nil {
+		return nil, unlink, err
+	}
+	client = dial()
+	release = func() {
+		_ = client.Close()
+		unlink()
+	}
+	if c.Redis == "" && client.Ping(ctx).Err() != nil { // a service that was killed has left its URL behind
+		return nil, release, nil
+	}
+	return client, release, nil
 }
 
 func describeFindings(t *table, findings []doctor.Finding) {

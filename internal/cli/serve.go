@@ -19,12 +19,12 @@ type serveCommand struct {
 }
 
 func (serveCommand) Help() string {
-	return `With no flags it runs a private Redis in ./pombo-data. Every flag is also a variable, and lists are comma-separated.
+	return `With no flags it keeps a SQLite database in ./pombo-data, and runs a private Redis for its queue. Every flag is also a variable, and lists are comma-separated.
 
 Examples:
 
 	pombo serve --allow-network 127.0.0.1
-	pombo serve --redis redis://:password@redis:6379 --archive postgres://pombo@db/pombo --listen :8080`
+	pombo serve --redis redis://:password@redis:6379 --database postgres://pombo@db/pombo --listen :8080`
 }
 
 // Go collects garbage each time that the heap doubles, and ours is tiny. These
@@ -67,7 +67,9 @@ func (c serveCommand) greet(ctx context.Context, out io.Writer, node *app.App) {
 		fmt.Fprint(out, "  Data     in memory; nothing is kept\n")
 		flags = " --url " + node.URL
 	default:
-		fmt.Fprintf(out, "  Data     %s\n", c.DataDir)
+		if c.Database == "" {
+			fmt.Fprintf(out, "  Data     %s\n", c.DataDir)
+		}
 		if c.APIKey == "" || len(c.EncryptionKey) == 0 {
 			fmt.Fprintf(out, "  Keys     %s (back it up: secrets cannot be read without it)\n", c.DataDir.KeysFile())
 		}

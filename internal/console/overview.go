@@ -33,7 +33,7 @@ type overviewPage struct {
 func (c *console) overview(v *visit) (err error) {
 	asked := slices.IndexFunc(traffic.Windows, func(w traffic.Window) bool { return input.Duration(w.Length).String() == v.Field("window") })
 	p := overviewPage{Windows: traffic.Windows, Window: traffic.Windows[max(asked, 0)]}
-	slots, err := traffic.Read(v.Context(), c.Redis, p.Window, time.Now())
+	slots, err := traffic.Read(v.Context(), c.Store.DB(), p.Window, time.Now())
 	if err != nil {
 		return err
 	}
@@ -93,17 +93,12 @@ func (c *console) unhealthy(v *visit) error {
 }
 
 func (c *console) listUnhealthy(ctx context.Context, limit int) (list unhealthyList, err error) {
-	var lanes []store.UnhealthyLane
-	for _, p := range c.Store.Partitions() {
-		total, latest, err := p.Unhealthy(ctx, limit)
-		if err != nil {
-			return list, err
-		}
-		list.Total, lanes = list.Total+total, append(lanes, latest...)
+	var latest []store.Subscription
+	if list.Total, latest, err = c.Store.Unhealthy(ctx, limit); err != nil {
+		return list, err
 	}
-	slices.SortFunc(lanes, func(a, b store.UnhealthyLane) int { return b.Since.Compare(a.Since) })
-	for _, lane := range lanes[:min(len(lanes), limit)] {
-		view, err := c.viewOf(ctx, lane.Lane.Tenant, lane.State.ID)
+	for _, sub := range latest {
+		view, err := c.viewOf(ctx, sub.Tenant, sub.ID)
 		switch {
 		case err == nil:
 			list.Latest = append(list.Latest, view)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gorilla/mux"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/api"
@@ -18,7 +17,6 @@ import (
 // Parts are what the pages stand on.
 type Parts struct {
 	api.Services
-	Redis           redis.UniversalClient // holds the traffic samples
 	SignatureHeader string
 }
 

@@ -5,14 +5,11 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/pombo/pombo/internal/archive"
 	"github.com/pombo/pombo/internal/redisx"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/subscriptions"
@@ -36,20 +33,16 @@ type Finding struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// Patient is a service's stores, with the settings that it runs with.
+// Patient is a service's stores, with its encryption keys.
 type Patient struct {
-	Redis        redis.UniversalClient
-	RedisMode    redisx.Mode
-	Store        *store.Store
-	Archive      *archive.Archive // nil if there is none
-	Keys         subscriptions.Keyring
-	Durability   redisx.Durability
-	ArchiveAfter time.Duration
+	Store *store.Store
+	Redis redis.UniversalClient // nil if the private one is not running
+	Keys  subscriptions.Keyring
 }
 
 const (
-	lowMemory = 0.7
-	longWait  = 5 * time.Minute // beyond when a delivery or a move was due
+	lowSpace = 0.7
+	longWait = 5 * time.Minute // beyond when a delivery was due
 )
 
 type examination struct {
@@ -64,8 +57,8 @@ func Examine(ctx context.Context, patient Patient) (findings []Finding) {
 		name string
 		run  func(context.Context) (Finding, error)
 	}{
-		{"store", e.store}, {"durability", e.durability}, {"memory", e.memory}, {"keys", e.keys},
-		{"deliveries", e.deliveries}, {"archive", e.archive}, {"invariant", e.invariant},
+		{"database", e.database}, {"space", e.space}, {"durability", e.durability}, {"queue", e.queue},
+		{"keys", e.keys}, {"deliveries", e.deliveries}, {"partitions", e.partitions}, {"invariant", e.invariant},
 	} {
 		finding, err := check.run(ctx)
 		if err != nil {
@@ -89,43 +82,44 @@ func (f Finding) worse(level Level, remedy string) Finding {
 
 func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
-func (e *examination) store(ctx context.Context) (_ Finding, err error) {
-	if err := e.Store.MeasureMemory(ctx); err != nil {
-		return Finding{}, err
+func (e *examination) database(ctx context.Context) (_ Finding, err error) {
+	kind := "PostgreSQL"
+	if file := e.Store.DB().File(); file != "" {
+		kind = "SQLite in " + file
 	}
-	if e.survey, err = e.Store.Survey(ctx); err != nil {
-		return Finding{}, err
-	}
-	return found(OK, "format %d; partitions: %d; subscriptions: %s; finished events in Redis: %s", store.Format, len(e.Store.Partitions()),
-		humanize.Comma(int64(e.survey.Subscriptions)), humanize.Comma(e.survey.Finished)), e.Store.Whole()
+	e.survey, err = e.Store.Survey(ctx)
+	return found(OK, "%s; format %d; subscriptions: %s", kind, store.Format, humanize.Comma(int64(e.survey.Subscriptions))), err
 }
 
-func (e *examination) durability(ctx context.Context) (Finding, error) {
-	if err := redisx.CheckDurability(ctx, e.Redis, e.RedisMode, e.Durability); err != nil {
-		return Finding{}, err
-	}
-	if err := redisx.CheckDurability(ctx, e.Redis, e.RedisMode, redisx.Strict); err != nil {
-		return found(Warning, "%v", err), nil
-	}
-	return found(OK, "Redis syncs every write and evicts nothing"), nil
-}
-
-func (e *examination) memory(context.Context) (Finding, error) {
-	const remedy = "give Redis more memory, resume or mend subscriptions that have a backlog, or keep less history in it with --archive or a shorter --retention"
-	memory := e.Store.Fullest()
-	finding := found(OK, "Redis uses %s of %s (%.0f%%)", size(memory.Used), size(memory.Limit), 100*memory.Share())
+func (e *examination) space(ctx context.Context) (Finding, error) {
+	const remedy = "raise --max-database-size or free some disk, shorten --retention, or resume or mend subscriptions that have a backlog"
+	err := e.Store.MeasureSpace(ctx)
+	space := e.Store.Space()
+	finding := found(OK, "the database uses %s of %s (%.0f%%)", size(space.Used), size(space.Limit), 100*space.Share())
 	switch {
-	case memory.Share() >= store.FullAt:
-		return finding.worse(Failure, "new events are refused: "+remedy), nil
-	case memory.Share() >= lowMemory:
-		return finding.worse(Warning, remedy), nil
+	case space.Limit == 0:
+		return found(OK, "the database holds about %s and has no limit; pombo cannot see PostgreSQL's disk", size(space.Used)), err
+	case space.Full():
+		return finding.worse(Failure, "new events are refused: "+remedy), err
+	case space.Share() >= lowSpace:
+		return finding.worse(Warning, remedy), err
 	}
-	return finding, nil
+	return finding, err
+}
+
+func (e *examination) queue(ctx context.Context) (Finding, error) {
+	if e.Redis == nil {
+		return found(OK, "not checked: no --redis was given, and no private Redis is running"), nil
+	}
+	if err := e.Redis.Ping(ctx).Err(); err != nil {
+		return found(Failure, "Redis does not answer: %v", err).worse(Failure, "start it, or correct --redis; events are accepted meanwhile, and deliveries wait"), nil
+	}
+	return found(OK, "Redis answers, and holds nothing that the database lacks"), redisx.CheckServer(ctx, e.Redis)
 }
 
 func (e *examination) keys(ctx context.Context) (Finding, error) {
-	inUse, err := e.Store.KeysInUse(ctx)
-	for _, fingerprint := range slices.Sorted(maps.Keys(inUse)) {
+	inUse, err := e.Store.EncryptionKeys(ctx)
+	for _, fingerprint := range inUse {
 		if !e.Keys.Has(fingerprint) {
 			return found(Failure, "secrets need an encryption key that was not given (fingerprint %s); add it to --encryption-key", fingerprint), nil
 		}
@@ -146,24 +140,11 @@ func (e *examination) deliveries(context.Context) (Finding, error) {
 	return finding, nil
 }
 
-func (e *examination) archive(ctx context.Context) (Finding, error) {
-	if e.Archive == nil {
-		return found(OK, "none: Redis keeps all history"), nil
+func (e *examination) partitions(context.Context) (Finding, error) {
+	s := e.survey
+	finding := found(OK, "%d, of which %d have no owner; nodes running: %d", s.Partitions, s.Unowned, s.Nodes)
+	if s.Unowned > 0 && s.Nodes > 0 {
+		return finding.worse(Warning, "their deliveries wait; unless a node has just started or stopped, start one with --role all or worker"), nil
 	}
-	stats, err := e.Archive.Stats(ctx)
-	lag := max(e.survey.OldestFinished-e.ArchiveAfter, 0)
-	finding := found(OK, "events: %s, in %s; moves are %s behind", humanize.Comma(stats.Events), size(stats.Bytes), lag.Round(time.Second))
-	if lag > longWait {
-		finding = finding.worse(Warning, "see that a worker is running and that the archive's disk has room; the worker's log says why moves fail")
-	}
-	return finding, err
-}
-
-func (e *examination) invariant(ctx context.Context) (Finding, error) {
-	breaches, err := audit(ctx, e.Store)
-	if len(breaches) == 0 {
-		return found(OK, "every pending delivery has its place, counters agree and nothing is orphaned"), err
-	}
-	return Finding{Detail: describe(breaches)}.worse(Failure,
-		"keep a copy of the data, then pombo export and pombo import into an empty store, which builds every queue, index and counter again"), err
+	return finding, nil
 }

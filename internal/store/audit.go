@@ -2,114 +2,91 @@ package store
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"strings"
+	"fmt"
+
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
-var auditScript = compose("audit_lanes audit")
+const examplesShown = 3
 
-// A Fault is a broken rule of the store, and the record that breaks it.
-type Fault struct{ Rule, Subject string }
-
-// Audit checks the store's invariant and reports each fault. It only reads, in
-// small steps that are each atomic, so a running service causes no false report.
-// It is the one thing that scans the keyspace, since orphans are in no index.
-func (s *Store) Audit(ctx context.Context, report func(Fault)) error {
-	for _, p := range s.partitions {
-		master, err := p.master(ctx)
-		if err != nil {
-			return unavailable(err)
-		}
-		keys := master.Scan(ctx, 0, p.root+"*", 1000).Iterator()
-		for key := range keys.Vals(ctx) {
-			key = strings.TrimPrefix(key, p.root)
-			err := p.auditKey(ctx, key, report)
-			if tenant, kind, _ := strings.Cut(key, "/"); err == nil && kind == "events" {
-				err = p.auditRecords(ctx, tenant, report)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		if err := keys.Err(); err != nil {
-			return unavailable(err)
-		}
-	}
-	return nil
+// Breach is a rule that the store breaks.
+type Breach struct {
+	Rule     string
+	Count    int
+	Examples []string // the first few tenants, subscriptions or deliveries that break it
 }
 
-func (p *Partition) auditKey(ctx context.Context, key string, report func(Fault)) error {
-	for cursor := "0"; ; {
-		rows, err := p.read(ctx, auditScript, newArguments(key, cursor))
-		if err != nil {
-			return err
-		}
-		for _, row := range rows[1:] {
-			subject, rule, _ := strings.Cut(row, "\t")
-			report(Fault{rule, subject})
-		}
-		if cursor = rows[0]; cursor == "0" {
-			return nil
-		}
-	}
+// Each query selects what breaks its rule: a tenant, a subscription's number or 0, and a position or 0.
+var rules = []struct{ text, query string }{
+	{"a subscription's pending count is wrong", `SELECT tenant, number, 0 FROM pombo_subscriptions s WHERE pending <>
+		(SELECT COUNT(*) FROM pombo_delivery_log d WHERE d.status = 'pending' AND d.tenant = s.tenant AND d.subscription = s.number)`},
+
+	{"a tenant's backlog is wrong", fmt.Sprintf(`SELECT id, 0, 0 FROM pombo_tenants t WHERE erased = 0 AND backlog <>
+		(SELECT COALESCE(SUM(weight), 0) FROM (SELECT MAX(size) + %d + COUNT(*) * %d AS weight FROM pombo_delivery_log
+			WHERE status = 'pending' AND tenant = t.id GROUP BY position + 0) AS events)`, webhook.BacklogPerEvent, webhook.BacklogPerDelivery)},
+
+	{"a tenant's stored bytes are wrong", fmt.Sprintf(`SELECT id, 0, 0 FROM pombo_tenants t WHERE erased = 0 AND stored <>
+		(SELECT COALESCE(SUM(%d + COALESCE(length(data), 0)), 0) FROM pombo_event_log WHERE tenant = t.id) +
+		(SELECT COALESCE(SUM(%d + COALESCE(length(attempts), 0)), 0) FROM pombo_delivery_log
+			WHERE status IN ('pending', 'succeeded', 'failed', 'canceled') AND tenant = t.id)`, storedPerEvent, storedPerDelivery)},
+
+	{"a delivery's status, stage and end disagree", `SELECT tenant, subscription, position FROM pombo_delivery_log
+		WHERE (status = 'pending') <> (stage <> '') OR (status = 'pending') <> (finished = 0)`},
+
+	// Only the first of a key's line needs looking at, since each of the others has that one ahead of it.
+	{"a delivery is blocked with nothing ahead of it", `SELECT tenant, subscription, position FROM (
+		SELECT d.tenant, d.subscription, d.position, d.stage,
+			ROW_NUMBER() OVER (PARTITION BY d.tenant, d.subscription, d.key_hash ORDER BY d.first_due, d.position) AS place
+		FROM (SELECT DISTINCT tenant, subscription FROM pombo_delivery_log WHERE stage IN ('retrying', 'blocked') AND stage || '' = 'blocked') AS s
+		CROSS JOIN pombo_delivery_log d WHERE d.status = 'pending' AND d.tenant = s.tenant AND d.subscription = s.subscription
+	) AS lines WHERE place = 1 AND stage = 'blocked'`},
+
+	{"a delivery has no event", `SELECT tenant, subscription, position FROM pombo_delivery_log d
+		WHERE NOT EXISTS (SELECT 1 FROM pombo_event_log e WHERE e.position = d.position AND e.tenant = d.tenant)`},
+
+	{"a delivery has no subscription", `SELECT tenant, subscription, position FROM pombo_delivery_log d
+		WHERE NOT EXISTS (SELECT 1 FROM pombo_subscriptions s WHERE s.tenant = d.tenant AND s.number = d.subscription)
+		AND NOT EXISTS (SELECT 1 FROM pombo_tenants t WHERE t.id = d.tenant AND t.erased > 0)`},
+
+	{"a tenant has an event past its last position", `SELECT id, 0, 0 FROM pombo_tenants t
+		WHERE EXISTS (SELECT 1 FROM pombo_event_log WHERE tenant = t.id AND position > t.last_position)`},
 }
 
-// auditRecords checks that each of a tenant's events can be read whole.
-func (p *Partition) auditRecords(ctx context.Context, tenant string, report func(Fault)) error {
-	q := EventQuery{Tenant: tenant, To: LastPosition, OldestFirst: true, Limit: readStep}
-	end, err := p.OldestFinished(ctx)
-	if err != nil {
-		return err
-	}
-	for q.From <= PositionAt(end.Now)+1000 { // or it might follow publishers for ever
-		positions, err := p.store.Events(ctx, q)
-		if err != nil || len(positions) == 0 {
-			return err
-		}
-		keys := eventKeys(tenant, positions)
-		records, err := p.loadUpTo(ctx, keys, groupWeight, Whole)
-		if errors.Is(err, errCorrupt) {
-			records = make([]*Record, len(keys))
-		} else if err != nil {
-			return err
-		}
-		for i, record := range records {
-			if !isWhole(record) {
-				if err := p.auditAgain(ctx, keys[i], report); err != nil {
-					return err
+// Audit returns the rules that the store breaks. It sees one moment, so it may run beside a busy service.
+func (s *Store) Audit(ctx context.Context) (breaches []Breach, err error) {
+	err = s.db.Snapshot(ctx, func(tx *sqldb.Tx) error {
+		for _, rule := range rules {
+			breach := Breach{Rule: rule.text}
+			var examples []webhook.DeliveryKey
+			for row := range tx.Query(rule.query) {
+				var key webhook.DeliveryKey
+				row.Scan(&key.TenantID, &key.Number, &key.Position)
+				if breach.Count++; breach.Count <= examplesShown {
+					examples = append(examples, key)
 				}
 			}
-		}
-		q.From = positions[len(records)-1] + 1
-	}
-	return nil
-}
-
-// auditAgain tells a damaged event from one that left Redis while it was read.
-func (p *Partition) auditAgain(ctx context.Context, key eventKey, report func(Fault)) error {
-	for range 3 {
-		for _, parts := range []Parts{{}, Whole} {
-			records, err := p.load(ctx, []eventKey{key}, parts)
-			if errors.Is(err, errCorrupt) {
-				continue
+			for _, key := range examples {
+				breach.Examples = append(breach.Examples, nameOf(tx, key))
 			}
-			if err != nil || !parts.Data && records[0] == nil || parts.Data && isWhole(records[0]) {
-				return err
+			if breach.Count > 0 {
+				breaches = append(breaches, breach)
 			}
 		}
-	}
-	report(Fault{"an event lacks its data or a delivery, or is damaged", key.tenant + "/" + key.position.String()})
-	return nil
-}
-
-func isWhole(r *Record) bool {
-	if r == nil {
-		return false
-	}
-	_, _, err := r.Event.Body()
-	return (err == nil || r.Event.Erased) && !slices.ContainsFunc(r.Deliveries, func(d Delivery) bool {
-		_, err := d.Journal()
-		return err != nil
+		return nil
 	})
+	return breaches, err
+}
+
+// nameOf names a tenant, or a subscription or a delivery of it, as the API does.
+func nameOf(tx *sqldb.Tx, key webhook.DeliveryKey) string {
+	tenant, subscription := "(no tenant)", ""
+	tx.Get("SELECT name FROM pombo_tenants WHERE id = $1", key.TenantID).Scan(&tenant)
+	switch {
+	case key.Position != 0:
+		return tenant + "/" + key.ID()
+	case tx.Get("SELECT id FROM pombo_subscriptions WHERE tenant = $1 AND number = $2", key.TenantID, key.Number).Scan(&subscription):
+		return tenant + "/" + subscription
+	}
+	return tenant
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -35,9 +36,12 @@ type Service struct {
 }
 
 // Start runs a node in this process until the test ends. Unless flags say
-// otherwise it has a private Redis and archive of its own, or is in memory on a
-// machine with no Redis, and may deliver to loopback. For several nodes, give
-// each the same --redis.
+// otherwise it has a private Redis and a database of its own, or is in memory on a
+// machine with no Redis, and may deliver to loopback. For several nodes, give each
+// the same --redis, and the same --database from testservers.Database.
+//
+// The database is SQLite, or PostgreSQL if POMBO_TEST_DATABASE=postgres. A test
+// that needs the file in the data directory gives --database "".
 func Start(t testing.TB, flags ...string) *Service {
 	t.Helper()
 	settings, err := app.ParseSettings(withDefaults(t, flags, "127.0.0.1:0")...)
@@ -93,16 +97,43 @@ func withDefaults(t testing.TB, flags []string, listen string) []string {
 	add("--api-key", AdminKey)
 	add("--encryption-key", EncryptionKey)
 	add("--allow-network", "127.0.0.0/8")
-	if slices.Contains(flags, "--redis") || slices.Contains(flags, "--in-memory") {
+	if slices.Contains(flags, "--in-memory") {
 		return flags
 	}
-	needsRedis := slices.Contains(flags, "--data-dir") || slices.Contains(flags, "--max-memory") || os.Getenv("POMBO_TEST_STRICT") == "1"
-	if _, err := exec.LookPath("redis-server"); err != nil && !needsRedis {
-		return append(flags, "--in-memory")
+	home := slices.Index(flags, "--redis")
+	if home < 0 {
+		needsRedis := slices.ContainsFunc(flags, func(flag string) bool {
+			return flag == "--data-dir" || flag == "--database" || flag == "--max-memory"
+		})
+		if _, err := exec.LookPath("redis-server"); err != nil && !needsRedis && os.Getenv("POMBO_TEST_STRICT") != "1" {
+			return append(flags, "--in-memory")
+		}
+		testservers.Require(t, "redis-server")
+		add("--data-dir", t.TempDir())
+		home = slices.Index(flags, "--data-dir")
 	}
-	testservers.Require(t, "redis-server")
-	add("--data-dir", t.TempDir())
+	if !slices.Contains(flags, "--database") && (onPostgres || flags[home] == "--redis") {
+		add("--database", databaseOf(t, flags[home+1]))
+	}
 	return flags
+}
+
+var (
+	onPostgres = os.Getenv("POMBO_TEST_DATABASE") == "postgres"
+	databases  sync.Map // by --redis or --data-dir, so that a restart finds its data
+)
+
+func databaseOf(t testing.TB, home string) string {
+	if known, ok := databases.Load(home); ok {
+		return known.(string)
+	}
+	location := filepath.Join(t.TempDir(), "pombo.db")
+	if onPostgres {
+		location = testservers.Database(t)
+	}
+	databases.Store(home, location)
+	t.Cleanup(func() { databases.Delete(home) })
+	return location
 }
 
 func newService(t testing.TB, url, key string, log func() string) *Service {

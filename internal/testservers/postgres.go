@@ -11,28 +11,68 @@ import (
 	"testing"
 )
 
+// PostgresServer is a private PostgreSQL.
+type PostgresServer struct {
+	URL string // of its empty database
+
+	postgresCluster
+	t       testing.TB
+	args    []string
+	process *Process
+}
+
 // Postgres starts a server and returns the URL of its empty database. Starting takes about a
-// second, so a test with many cases should share one server among them.
+// second, so a test that needs only a database should call Database.
 func Postgres(t testing.TB) string {
 	t.Helper()
-	cluster := newPostgresCluster(t)
-	initdb := cluster.command("initdb", "--username=pombo", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	return StartPostgres(t).URL
+}
+
+// StartPostgres starts a server that the test may stop. It syncs nothing to disk, unless
+// extraArgs say otherwise, as in StartPostgres(t, "-c", "fsync=on").
+func StartPostgres(t testing.TB, extraArgs ...string) *PostgresServer {
+	t.Helper()
+	s := newPostgres(t, extraArgs...)
+	t.Cleanup(func() {
+		s.Kill()
+		_ = os.RemoveAll(s.dataDir)
+	})
+	return s
+}
+
+func newPostgres(t testing.TB, extraArgs ...string) *PostgresServer {
+	t.Helper()
+	s := &PostgresServer{t: t, postgresCluster: newPostgresCluster(t)}
+	initdb := s.command("initdb", "--username=pombo", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
 	if output, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
-
-	// SIGQUIT is PostgreSQL's immediate shutdown; SIGKILL would leave its children and shared memory.
-	var server *Process
 	for range portAttempts {
 		port := FreePort(t)
-		server = startProcess(t, cluster.command("postgres", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"), syscall.SIGQUIT)
-		if server.await(func() bool { return strings.Contains(server.Output(), "ready to accept connections") }) {
-			t.Cleanup(func() { server.Stop(syscall.SIGQUIT) })
-			return "postgres://pombo@127.0.0.1:" + port + "/postgres?sslmode=disable"
+		s.URL = "postgres://pombo@127.0.0.1:" + port + "/postgres?sslmode=disable"
+		if s.args = append([]string{"-h", "127.0.0.1", "-p", port, "-k", "", "-F"}, extraArgs...); s.start() {
+			return s
 		}
 	}
-	t.Fatalf("postgres did not start:\n%s", server.Output())
-	return ""
+	t.Fatalf("postgres did not start:\n%s", s.process.Output())
+	return nil
+}
+
+// Kill ends the server as a crash does. SIGKILL would leave its children and shared memory.
+func (s *PostgresServer) Kill() { s.process.Stop(syscall.SIGQUIT) }
+
+// Restart kills the server if it is running, and starts it on the same port and directory.
+func (s *PostgresServer) Restart() {
+	s.t.Helper()
+	if s.Kill(); !s.start() {
+		s.t.Fatalf("postgres did not restart:\n%s", s.process.Output())
+	}
+}
+
+func (s *PostgresServer) start() bool {
+	s.t.Helper()
+	s.process = startProcess(s.t, s.command("postgres", s.args...), syscall.SIGQUIT)
+	return s.process.await(func() bool { return strings.Contains(s.process.Output(), "ready to accept connections") })
 }
 
 // postgresCluster is a data directory, and what it takes to run PostgreSQL's programs on it.
@@ -51,7 +91,6 @@ func newPostgresCluster(t testing.TB) postgresCluster {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	cluster.dataDir = dir
 
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root

@@ -22,8 +22,8 @@ type RedisServer struct {
 	process *Process
 }
 
-// Redis starts a server that syncs every write to disk, unless extraArgs say otherwise, as in
-// Redis(t, "--appendfsync", "everysec"). POMBO_TEST_REDIS_SERVER names another program to run,
+// Redis starts a server that saves nothing, unless extraArgs say otherwise, as in
+// Redis(t, "--appendonly", "yes"). POMBO_TEST_REDIS_SERVER names another program to run,
 // such as valkey-server.
 func Redis(t testing.TB, extraArgs ...string) *RedisServer {
 	t.Helper()
@@ -34,10 +34,7 @@ func Redis(t testing.TB, extraArgs ...string) *RedisServer {
 		port := FreePort(t)
 		s.Addr = net.JoinHostPort("127.0.0.1", port)
 		s.URL = "redis://" + s.Addr
-		s.args = append([]string{
-			"--bind", "127.0.0.1", "--port", port, "--dir", s.Dir,
-			"--save", "", "--appendonly", "yes", "--appendfsync", "always",
-		}, extraArgs...)
+		s.args = append([]string{"--bind", "127.0.0.1", "--port", port, "--dir", s.Dir, "--save", ""}, extraArgs...)
 		if s.start() {
 			t.Cleanup(s.Kill)
 			return s

@@ -2,17 +2,15 @@ package traffic
 
 import (
 	"context"
-	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
+	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/telemetry"
 )
 
 // Recorder adds one node's samples.
 type Recorder struct {
-	Redis   redis.UniversalClient
+	DB      *sqldb.DB
 	Metrics *telemetry.Metrics
 
 	last telemetry.Totals
@@ -33,7 +31,7 @@ func (r *Recorder) Run(ctx context.Context) {
 }
 
 // Sample adds what has been counted since the last one to the slots that hold a
-// time. An idle node writes nothing.
+// time, and deletes the slots that have left their window. An idle node writes nothing.
 func (r *Recorder) Sample(ctx context.Context, at time.Time) error {
 	before, now := r.last, r.Metrics.Totals()
 	if r.last = now; now == before {
@@ -41,16 +39,20 @@ func (r *Recorder) Sample(ctx context.Context, at time.Time) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, settling)
 	defer cancel()
-	earlier, pipe := counts(&before), r.Redis.TxPipeline()
-	for _, window := range Windows {
-		key := window.key(at.Truncate(window.Step))
-		for field, count := range counts(&now) {
-			if added := *count - *earlier[field]; added > 0 {
-				pipe.HIncrBy(ctx, key, strconv.Itoa(field), added)
+	const add = `INSERT INTO pombo_traffic (step, start, field, count) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (step, start, field) DO UPDATE SET count = pombo_traffic.count + $4`
+	earlier := counts(&before)
+	return r.DB.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.Lock("traffic")
+		for _, window := range Windows {
+			start := at.Truncate(window.Step)
+			for field, count := range counts(&now) {
+				if added := *count - *earlier[field]; added > 0 {
+					tx.Exec(add, window.Step/time.Second, start.UnixMicro(), field, added)
+				}
 			}
+			tx.Exec("DELETE FROM pombo_traffic WHERE step = $1 AND start < $2", window.Step/time.Second, start.Add(-window.Length-window.Step).UnixMicro())
 		}
-		pipe.Expire(ctx, key, window.Length+2*window.Step)
-	}
-	_, err := pipe.Exec(ctx)
-	return err
+		return nil
+	})
 }

@@ -1,17 +1,13 @@
 // Package traffic keeps the recent past of every node's metrics, summed, for the
 // console's charts. Each node adds what it has counted since its last sample to
-// one Redis hash per slot of time, which expires.
+// the rows of the present slot of time.
 package traffic
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
-	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/telemetry"
 )
 
@@ -33,10 +29,6 @@ var Windows = []Window{
 	{"24 hours", 24 * time.Hour, 20 * time.Minute},
 }
 
-func (w Window) key(start time.Time) string {
-	return fmt.Sprintf("pombo:{traffic}:%.0f:%d", w.Step.Seconds(), start.Unix())
-}
-
 // Slot is what all nodes counted in a stretch of time.
 type Slot struct {
 	Start  time.Time
@@ -45,24 +37,24 @@ type Slot struct {
 }
 
 // Read returns the window's slots, oldest first.
-func Read(ctx context.Context, client redis.UniversalClient, window Window, now time.Time) ([]Slot, error) {
+func Read(ctx context.Context, db *sqldb.DB, window Window, now time.Time) ([]Slot, error) {
 	end := now.Add(-settling).Truncate(interval)
 	slots := make([]Slot, window.Length/window.Step)
-	hashes := make([]*redis.MapStringStringCmd, len(slots))
-	start, pipe := end.Add(-interval).Truncate(window.Step), client.Pipeline()
+	byStart, start := map[int64][]*int64{}, end.Add(-interval).Truncate(window.Step)
 	for i := len(slots) - 1; i >= 0; i, start = i-1, start.Add(-window.Step) {
 		slots[i] = Slot{Start: start, Length: min(window.Step, end.Sub(start))}
-		hashes[i] = pipe.HGetAll(ctx, window.key(start))
+		byStart[start.UnixMicro()] = counts(&slots[i].Totals)
 	}
-	if _, err := pipe.Exec(ctx); err != nil {
-		return nil, problem.Unavailable("the store", err)
-	}
-	for i, hash := range hashes {
-		for field, count := range counts(&slots[i].Totals) {
-			*count, _ = strconv.ParseInt(hash.Val()[strconv.Itoa(field)], 10, 64) // an absent field is zero
+	return slots, db.Read(ctx, func(tx *sqldb.Tx) error {
+		for row := range tx.Query("SELECT start, field, count FROM pombo_traffic WHERE step = $1", window.Step/time.Second) {
+			var start, count int64
+			var field int
+			if row.Scan(&start, &field, &count) && field < len(byStart[start]) {
+				*byStart[start][field] = count
+			}
 		}
-	}
-	return slots, nil
+		return nil
+	})
 }
 
 // Sum adds slots up.
@@ -77,7 +69,7 @@ func Sum(slots []Slot) (sum Slot) {
 	return sum
 }
 
-// counts lists every number of t. A number's index is its field in a hash.
+// counts lists every number of t. A number's index is its field in pombo_traffic.
 func counts(t *telemetry.Totals) []*int64 {
 	all := []*int64{&t.Accepted, &t.Succeeded, &t.Failed}
 	for i := range t.FirstAttempt {
