@@ -9,52 +9,43 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pombo/pombo/delivery/schedule"
 	"github.com/pombo/pombo/internal/outbound"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/signing"
 	"github.com/pombo/pombo/subscriptions"
 )
 
 const ownFaultHold = time.Second
 
-// attempt sends one claimed delivery. First tries, retries and replays all come here.
-func (s *Service) attempt(ctx context.Context, claim *store.Claim) *store.Result {
-	sub, err := s.Subscriptions.AtVersion(ctx, claim.Lane, claim.Version)
-	switch {
-	case err != nil:
-		return s.putBack(claim, err)
-	case claim.Event == nil: // erased, which has ended the delivery
-		return &store.Result{Claim: claim, Outcome: store.Again, Wait: ownFaultHold}
-	case sub == nil, sub.Version != claim.Version, time.Since(claim.Taken) > store.LeaseSlack/2:
-		return &store.Result{Claim: claim, Outcome: store.Again} // the claim is out of date, or could run out mid-request
-	}
-
-	number := len(claim.Journal.Attempts) + 1
-	request, err := s.request(sub, claim.Event, number)
+// attempt sends one delivery. First tries, retries and replays all come here.
+func (s *Service) attempt(ctx context.Context, sub *subscriptions.Subscription, d webhook.Delivery, event *webhook.Event) schedule.Outcome {
+	number := d.AttemptCount + 1
+	request, err := s.request(sub, event, number)
 	if err != nil {
-		return s.putBack(claim, err)
+		return s.postpone(event, d, err)
 	}
-	span := s.Tracer.Attempt(claim.Event.Trace, sub.ID, number)
+	span := s.Tracer.Attempt(event.Trace, sub.ID, number)
 	reply, attempt := s.post(ctx, request)
 	span.EndWithStatus(reply.Status, reply.Error)
 	if reply.Fault == outbound.Ours {
-		return s.putBack(claim, errors.New(reply.Error))
+		return s.postpone(event, d, errors.New(reply.Error))
 	}
 
-	result := resultOf(reply, attempt, policy{sub.Schedule(), sub.RetryStatuses, claim.Journal.Round, rand.Float64()})
-	result.Claim, result.Trip = claim, s.breakers.note(claim, healthOf(reply, sub.RetryStatuses))
-	s.observe(ctx, sub, result, number)
-	return result
+	outcome := outcomeOf(reply, policy{sub.Schedule(), sub.RetryStatuses, d.Round, rand.Float64()}, s.Store.Now())
+	outcome.Result.Delivery, outcome.Result.Attempt = d, attempt
+	s.observe(ctx, sub, event, outcome.Result)
+	return outcome
 }
 
-// putBack ends a claim after a fault of our own, which uses no attempt.
-func (s *Service) putBack(claim *store.Claim, cause error) *store.Result {
+// postpone holds a subscription back after a fault of our own, which uses no attempt.
+func (s *Service) postpone(event *webhook.Event, d webhook.Delivery, cause error) schedule.Outcome {
 	s.Metrics.Attempted("postponed")
-	s.Log.Warn("attempt postponed", "tenant", claim.Lane.Tenant, "delivery", claim.Key().ID(), "error", cause)
-	return &store.Result{Claim: claim, Outcome: store.Again, Hold: ownFaultHold}
+	s.Log.Warn("attempt postponed", "tenant", event.Tenant, "delivery", d.ID(), "error", cause)
+	return schedule.Outcome{Verdict: schedule.NoAttempt, Hold: ownFaultHold}
 }
 
-func (s *Service) request(sub *subscriptions.Subscription, event *store.Event, number int) (outbound.Request, error) {
+func (s *Service) request(sub *subscriptions.Subscription, event *webhook.Event, number int) (outbound.Request, error) {
 	now := time.Now()
 	keys, ownHeaders, err := sub.Credentials(now)
 	if err != nil {
@@ -81,25 +72,25 @@ func (s *Service) request(sub *subscriptions.Subscription, event *store.Event, n
 	return outbound.Request{Tenant: event.Tenant, URL: sub.Target, Header: header, Body: body, Timeout: sub.AttemptTimeout()}, err
 }
 
-func (s *Service) post(ctx context.Context, request outbound.Request) (outbound.Reply, *store.Attempt) {
+func (s *Service) post(ctx context.Context, request outbound.Request) (outbound.Reply, webhook.Attempt) {
 	started := time.Now()
 	reply := s.Sender.Post(ctx, request)
-	return reply, &store.Attempt{
+	return reply, webhook.Attempt{
 		StartedAt: started, Duration: time.Since(started),
 		StatusCode: reply.Status, Error: reply.Error, Location: reply.Location, ResponseBody: reply.Body,
 	}
 }
 
-var outcomeNames = map[store.Outcome]string{store.Succeeded: "succeeded", store.Again: "retry", store.Failed: "failed"}
+var outcomeNames = map[webhook.Status]string{webhook.Succeeded: "succeeded", webhook.Pending: "retry", webhook.Failed: "failed"}
 
 // observe counts an attempt and logs its one line, which holds no URL, secret,
 // signature or payload.
-func (s *Service) observe(ctx context.Context, sub *subscriptions.Subscription, result *store.Result, number int) {
-	event, attempt, outcome := result.Claim.Event, result.Attempt, outcomeNames[result.Outcome]
+func (s *Service) observe(ctx context.Context, sub *subscriptions.Subscription, event *webhook.Event, result *webhook.Result) {
+	attempt, number, outcome := result.Attempt, result.Delivery.AttemptCount+1, outcomeNames[result.Status]
 	s.Metrics.Attempted(outcome)
 	s.Metrics.AttemptTook(attempt.Duration)
 	if number == 1 {
-		s.Metrics.FirstAttemptAfter(attempt.StartedAt.Sub(event.Place().Turn.Time()))
+		s.Metrics.FirstAttemptAfter(attempt.StartedAt.Sub(event.Place().Due.UTC()))
 	}
 
 	var failure slog.Attr

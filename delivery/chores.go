@@ -4,31 +4,67 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 // A chore is background work that is done in small steps.
 type chore struct {
 	name  string
 	every time.Duration
-	step  func(context.Context) (more bool, err error)
+	step  step
 	wake  <-chan struct{} // asks for a step now; may be nil
 }
 
+type step = func(context.Context) (more bool, err error)
+
 func (s *Service) chores() []chore {
-	chores := []chore{{name: "measure memory", every: 500 * time.Millisecond, step: s.storageWatch()}}
-	if !s.config.Works {
-		return chores
+	return []chore{
+		{name: "watch storage", every: 500 * time.Millisecond, step: s.storageWatch()},
+		{name: "set the clock", every: 5 * time.Second, step: once(s.Store.SyncClock)},
+		{name: "scrub erased data", every: time.Second, step: once(s.Store.Scrub)},
+		{name: "expire events", every: 500 * time.Millisecond, step: s.ifLeading(s.expiry())},
+		{name: "purge erased tenants", every: 500 * time.Millisecond, step: s.ifLeading(s.Store.PurgeErased)},
+		{name: "review subscriptions", every: 500 * time.Millisecond, step: s.ifLeading(s.Store.ReviewSubscriptions)},
+		{name: "publish notices", every: 500 * time.Millisecond, step: s.ifLeading(s.publishNotices)},
+		{name: "run replays", every: replayPause, step: s.ifLeading(s.runReplays), wake: s.newWork},
 	}
-	chores = append(chores, chore{name: "expire the archive", every: time.Second, step: s.History.ExpireArchive})
-	for _, p := range s.Store.Partitions() {
-		chores = append(chores,
-			chore{name: "sweep", every: time.Second, step: p.Sweep},
-			chore{name: "raise notices", every: time.Second, step: func(ctx context.Context) (bool, error) { return s.raiseNotices(ctx, p) }},
-			chore{name: "retire events", every: 500 * time.Millisecond, step: func(ctx context.Context) (bool, error) { return s.History.Retire(ctx, p) }},
-			chore{name: "run jobs", every: jobPause, step: func(ctx context.Context) (bool, error) { return s.runJobs(ctx, p) }, wake: s.newJobs[p.Number]},
-		)
+}
+
+func once(work func(context.Context) error) step {
+	return func(ctx context.Context) (bool, error) { return false, work(ctx) }
+}
+
+// ifLeading leaves work to one node. That only saves effort: two could safely do it at once.
+func (s *Service) ifLeading(work step) step {
+	return func(ctx context.Context) (bool, error) {
+		if !s.scheduler.Leads() {
+			return false, nil
+		}
+		return work(ctx)
 	}
-	return chores
+}
+
+// expiry returns a step that walks over the events that are older than the retention.
+// Each walk meets again those that a pending delivery keeps, so many of them make it rarer.
+func (s *Service) expiry() step {
+	const restPerSkipped = 200 * time.Microsecond
+	var after webhook.EventKey
+	var skipped int
+	var nextWalk time.Time
+	return func(ctx context.Context) (bool, error) {
+		if time.Now().Before(nextWalk) {
+			return false, nil
+		}
+		progress, err := s.Store.Expire(ctx, after, s.Store.Now().Add(-s.config.Retention))
+		if err != nil {
+			return false, err
+		}
+		if after, skipped = progress.Last, skipped+progress.Skipped; progress.Done {
+			after, skipped, nextWalk = webhook.EventKey{}, 0, time.Now().Add(time.Duration(skipped)*restPerSkipped)
+		}
+		return !progress.Done, nil
+	}
 }
 
 // repeat takes steps until ctx ends. It logs when they start and stop failing.

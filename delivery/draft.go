@@ -9,7 +9,7 @@ import (
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 const (
@@ -72,8 +72,8 @@ func (s *Service) check(d *Draft) error {
 	return nil
 }
 
-func (d *Draft) event(tenant string) *store.Event {
-	e := &store.Event{Tenant: tenant, Type: d.Type, OrderingKey: d.OrderingKey}
+func (d *Draft) event(tenant string) *webhook.Event {
+	e := &webhook.Event{Tenant: tenant, Type: d.Type, OrderingKey: d.OrderingKey}
 	if d.ID != nil {
 		e.CallerID = *d.ID
 	}
@@ -81,7 +81,7 @@ func (d *Draft) event(tenant string) *store.Event {
 		e.Happened = d.Timestamp.Time.Format(time.RFC3339Nano)
 	}
 	if d.DeliverAt != nil && d.DeliverAt.Time.After(time.Now()) {
-		e.DeliverAt = store.PositionAt(d.DeliverAt.Time)
+		e.DeliverAt = webhook.TimeOf(d.DeliverAt.Time)
 	}
 	e.SetData(d.Data)
 	return e

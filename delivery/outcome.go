@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/delivery/schedule"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 const (
@@ -26,31 +26,43 @@ type policy struct {
 	chance        float64 // uniform in [0, 1)
 }
 
-// resultOf says what a reply means.
-func resultOf(reply outbound.Reply, attempt *store.Attempt, p policy) *store.Result {
-	result := &store.Result{Attempt: attempt, TimedOut: reply.Fault == outbound.TimedOut}
-	fail := func(why history.Reason) { result.Outcome, attempt.Verdict = store.Failed, string(why) }
+// outcomeOf says what a reply means, for its delivery and for its endpoint.
+func outcomeOf(reply outbound.Reply, p policy, now webhook.Time) schedule.Outcome {
+	result := &webhook.Result{Status: webhook.Failed}
+	outcome := schedule.Outcome{Result: result, Verdict: verdictOf(reply, p.retryStatuses), TimedOut: reply.Fault == outbound.TimedOut}
 	if reply.Status == http.StatusTooManyRequests || reply.Status == http.StatusServiceUnavailable {
-		result.Hold = retryAfter(reply.RetryAfter, attempt.StartedAt.Add(attempt.Duration))
+		outcome.Hold = retryAfter(reply.RetryAfter, now.UTC())
 	}
 
 	switch {
 	case reply.Status/100 == 2:
-		result.Outcome = store.Succeeded
+		result.Status = webhook.Succeeded
 	case reply.Status == http.StatusGone:
-		fail(history.Gone)
-		result.Gone = true
+		result.Reason, outcome.Gone = webhook.ReasonGone, true
 	case reply.Fault == outbound.Refused:
-		fail(history.AddressRefused)
+		result.Reason = webhook.ReasonAddressRefused
 	case !isRetryable(reply, p.retryStatuses):
-		fail(history.Rejected)
+		result.Reason = webhook.ReasonRejected
 	case p.round >= len(p.schedule):
-		fail(history.RetriesExhausted)
+		result.Reason = webhook.ReasonRetriesExhausted
 	default:
-		result.Outcome = store.Again
-		result.Wait = time.Duration(float64(p.schedule[p.round]) * (1 - jitter + 2*jitter*p.chance))
+		wait := float64(p.schedule[p.round]) * (1 - jitter + 2*jitter*p.chance)
+		result.Status, result.RetryAt = webhook.Pending, now.Add(time.Duration(wait))
 	}
-	return result
+	return outcome
+}
+
+// verdictOf counts 401, 403 and 404 against the endpoint, though they are final,
+// so that a bad deploy does not burn the backlog.
+func verdictOf(reply outbound.Reply, retryStatuses []int) schedule.Verdict {
+	switch status := reply.Status; {
+	case status/100 == 2:
+		return schedule.Delivered
+	case isRetryable(reply, retryStatuses), status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound:
+		return schedule.EndpointFailed
+	default:
+		return schedule.EventFailed
+	}
 }
 
 // isRetryable judges a reply that is not a success.

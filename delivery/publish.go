@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -31,9 +33,9 @@ type Accepted struct {
 // An entry is one event of a call, on its way to the store.
 type entry struct {
 	draft *Draft
-	event *store.Event
-	first *store.Event // the event that it repeats, if any
-	index int          // in its batch, or -1
+	event *webhook.Event
+	first *webhook.Event // the event that it repeats, if any
+	index int            // in its batch, or -1
 }
 
 // blame names the entry in an error about it.
@@ -77,11 +79,11 @@ func (e *entry) accepted() Accepted {
 	if e.first != nil {
 		event = e.first
 	}
-	return Accepted{event.ID(), event.Type, event.Timestamp(), len(event.Lanes), e.first != nil}
+	return Accepted{event.ID(), event.Type, event.Timestamp(), event.Deliveries, e.first != nil}
 }
 
 func (s *Service) publish(ctx context.Context, tenant string, entries []entry) (err error) {
-	if tenant == store.NoticeTenant {
+	if tenant == webhook.NoticeTenant {
 		return problem.Forbidden("tenant %s is reserved for pombo's own notices; publish to another", tenant)
 	}
 	span := s.Tracer.Publish(ctx, tenant, len(entries))
@@ -97,58 +99,78 @@ func (s *Service) publish(ctx context.Context, tenant string, entries []entry) (
 			return e.blame(err)
 		}
 	}
-	s.History.AwaitRoom(ctx, tenant)
 	return s.accept(ctx, tenant, entries)
 }
 
-// accept goes by this node's copy of the subscriptions and takes every id for
-// new. The store refuses if either is wrong, and it tries again knowing better.
+// accept goes by this node's copy of the subscriptions, and takes every id for new.
+// The store refuses if either is wrong, and accept then reads what it needs and tries again.
 func (s *Service) accept(ctx context.Context, tenant string, entries []entry) error {
 	ids, err := markTwins(entries)
 	if err != nil {
 		return err
 	}
-	read, refusal := s.Subscriptions.Cached, error(nil)
-	for range 100 {
-		set, err := read(ctx, tenant)
-		if err != nil {
-			return err
+	set, err := s.Subscriptions.Cached(ctx, tenant)
+	lookUp := slices.ContainsFunc(ids, isGenerated) // the store's own check does not cover these
+	for tries := 0; err == nil; tries++ {
+		if lookUp {
+			if err := s.markRepeats(ctx, set.Tenant, entries, ids); err != nil {
+				return err
+			}
 		}
-		if err := s.markRepeats(ctx, set.Tenant, entries, ids, refusal != nil); err != nil {
-			return err
+		switch err = s.acceptNew(ctx, set, entries); {
+		case tries == 100:
+			return refusalOf(tenant, err)
+		case errors.Is(err, store.ErrStale):
+			set, err = s.Subscriptions.InUse(ctx, tenant)
+		case errors.Is(err, store.ErrIDTaken):
+			lookUp, err = true, nil
+		default:
+			return refusalOf(tenant, err)
 		}
-		last := refusal
-		refusal = s.acceptNew(ctx, set, entries)
-		mayBeRepeat := errors.Is(refusal, store.ErrFull) && len(ids) > 0 && last == nil // which needs no room
-		if !errors.Is(refusal, store.ErrStale) && !errors.Is(refusal, store.ErrTaken) && !mayBeRepeat {
-			return refusal
-		}
-		read = s.Subscriptions.Reload
 	}
-	return problem.Later(http.StatusServiceUnavailable, time.Second, "%v; repeat the request shortly", refusal)
+	return err
 }
 
 func (s *Service) acceptNew(ctx context.Context, set *subscriptions.Set, entries []entry) error {
-	pub := &store.Publication{Tenant: set.Tenant.Name, Version: set.Tenant.Version, Read: set.Tenant.Now, GreatestID: set.Tenant.GreatestID}
+	publication := &store.Publication{TenantID: set.Tenant.ID, Version: set.Tenant.Version}
 	routes := router{set: set}
 	for _, e := range entries {
 		if e.first == nil {
-			e.event.Lanes = routes.lanesFor(e.draft)
-			pub.Events = append(pub.Events, e.event)
+			publication.Events, publication.Matches = append(publication.Events, e.event), append(publication.Matches, routes.match(e.draft))
 		}
 	}
-	if len(pub.Events) == 0 {
-		return s.Store.Confirm(ctx, pub.Tenant)
+	if len(publication.Events) == 0 {
+		return nil
 	}
 	if routes.deliveries > maxBatchDeliveries && len(entries) > 1 {
 		return problem.TooLarge("events: the batch makes %d deliveries and may make %d; split it", routes.deliveries, maxBatchDeliveries)
 	}
-	if err := s.Store.Accept(ctx, pub); err != nil {
+	if err := s.Store.Accept(publication); err != nil {
 		return err
 	}
-	s.Metrics.Accepted(len(pub.Events))
+
+	for i, event := range publication.Events {
+		s.scheduler.Enqueue(event, publication.Matches[i])
+	}
+	s.Metrics.Accepted(len(publication.Events))
+	s.History.Announce(set.Tenant.Name)
 	if routes.failures != nil {
-		_ = s.Store.AddFilterErrors(ctx, pub.Tenant, routes.failures) // the events are safe, which is the answer
+		_ = s.Store.AddFilterErrors(ctx, set.Tenant.ID, routes.failures) // the events are safe, which is the answer
 	}
 	return nil
+}
+
+// refusalOf tells the publisher why the store refused, and what to do.
+func refusalOf(tenant string, err error) error {
+	switch {
+	case errors.Is(err, store.ErrQuota):
+		return problem.Later(http.StatusTooManyRequests, 30*time.Second,
+			"tenant %s has reached its quota of undelivered events; resume or mend its subscriptions, or raise --tenant-backlog", tenant)
+	case errors.Is(err, store.ErrFull):
+		return problem.Later(http.StatusServiceUnavailable, 5*time.Second,
+			"%v; repeat the request once history has expired, or give it more disk or a larger --max-database-size", err)
+	case errors.Is(err, store.ErrBusy), errors.Is(err, store.ErrStale), errors.Is(err, store.ErrIDTaken):
+		return problem.Later(http.StatusServiceUnavailable, time.Second, "%v; repeat the request shortly", err)
+	}
+	return err
 }

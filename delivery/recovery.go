@@ -7,28 +7,19 @@ import (
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 // Replay sends one delivery now, and starts its schedule again.
 func (s *Service) Replay(ctx context.Context, tenant, id string) (history.Delivery, error) {
-	var target store.Delivery
-	find := func() (*store.Record, error) {
-		_, record, d, err := s.History.DeliveryRecord(ctx, tenant, id)
-		if err == nil {
-			target = *d
-		}
-		return record, err
-	}
-	err := s.History.InRedis(ctx, tenant, find, func(event *store.Event) error { return s.Store.ReplayDelivery(ctx, event, target.Lane) })
+	view, err := s.changeDelivery(ctx, tenant, id, s.Store.ReplayDelivery)
 	switch {
 	case errors.Is(err, store.ErrDisabled):
-		return history.Delivery{}, errDisabled(target.Subscription)
+		return view, errDisabled(view.SubscriptionID)
 	case errors.Is(err, store.ErrDeleted), errors.Is(err, store.ErrErased), errors.Is(err, store.ErrWorn):
-		return history.Delivery{}, problem.Conflict("%v, so the delivery cannot be replayed", err)
-	case err != nil:
-		return history.Delivery{}, err
+		return view, problem.Conflict("%v, so the delivery cannot be replayed", err)
 	}
-	return s.History.Delivery(ctx, tenant, id)
+	return view, err
 }
 
 func errDisabled(subscription string) error {
@@ -37,21 +28,57 @@ func errDisabled(subscription string) error {
 
 // Cancel ends a pending delivery. Canceling it again is no error.
 func (s *Service) Cancel(ctx context.Context, tenant, id string) (history.Delivery, error) {
-	if key, ok := store.ParseDeliveryID(id); ok {
-		if err := s.Store.Cancel(ctx, tenant, key); err != nil {
-			return history.Delivery{}, err
-		}
-	}
-	view, err := s.History.Delivery(ctx, tenant, id)
-	if err == nil && (view.Status == store.StatusSucceeded || view.Status == store.StatusFailed) {
+	view, err := s.changeDelivery(ctx, tenant, id, s.Store.Cancel)
+	if err == nil && (view.Status == webhook.Succeeded || view.Status == webhook.Failed) {
 		err = problem.Conflict("delivery %s has %s already; only a pending one can be canceled", id, view.Status)
 	}
 	return view, err
 }
 
-// EraseTenant ends a tenant's subscriptions and hides its events at once, and
-// starts the job that removes them.
-func (s *Service) EraseTenant(ctx context.Context, tenant string) error {
-	defer s.wakeJobs(tenant)
-	return s.Store.EraseTenant(ctx, tenant)
+// changeDelivery returns the delivery as it is after the change, or after the store's refusal of it.
+func (s *Service) changeDelivery(ctx context.Context, tenantName, id string, change func(context.Context, webhook.DeliveryKey) error) (history.Delivery, error) {
+	tenant, err := s.Store.Tenant(ctx, tenantName)
+	if err != nil {
+		return history.Delivery{}, err
+	}
+	key, ok := webhook.ParseDeliveryID(tenant.ID, id)
+	if ok {
+		err = change(ctx, key)
+	}
+	if !ok || errors.Is(err, store.ErrNotFound) {
+		return history.Delivery{}, history.ErrNoDelivery(tenantName, id)
+	}
+	defer s.Queue.Changed(key.SubscriptionKey)
+	view, viewErr := s.History.Delivery(ctx, tenantName, id)
+	return view, errors.Join(viewErr, err)
+}
+
+// EraseEvent removes an event's data and cancels its pending deliveries. Its id stays taken.
+func (s *Service) EraseEvent(ctx context.Context, tenant, id string) error {
+	event, err := s.History.StoredEvent(ctx, tenant, id)
+	if err != nil {
+		return err
+	}
+	canceled, err := s.Store.EraseEvent(ctx, event.EventKey)
+	for _, key := range canceled {
+		s.Queue.Changed(key) // the next delivery with its ordering key can go
+	}
+	return unlessGone(err)
+}
+
+// EraseTenant ends a tenant's subscriptions and hides its events at once. They are removed in the background.
+func (s *Service) EraseTenant(ctx context.Context, name string) error {
+	tenant, err := s.Store.Tenant(ctx, name)
+	if err != nil {
+		return err
+	}
+	return unlessGone(s.Store.EraseTenant(ctx, tenant.ID))
+}
+
+// unlessGone takes it as done if what was to be changed has been removed meanwhile.
+func unlessGone(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
 }

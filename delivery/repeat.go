@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 // markTwins marks the entries that repeat an earlier one of the same call, and
@@ -25,39 +27,35 @@ func markTwins(entries []entry) (ids []string, err error) {
 		case e.draft.repeats(earlier.draft.Type, earlier.draft.Data):
 			e.first = cmp.Or(earlier.first, earlier.event)
 		default:
-			return nil, e.blame(problem.Conflict("id: %s is an earlier event's in this batch, with another type or data; give each event its own id", id))
+			return nil, e.blame(problem.Conflict("id: %s is already used in this batch by an event with another type or data; give each event its own id", id))
 		}
 	}
 	return ids, nil
 }
 
-// markRepeats marks the entries whose id a kept event has. Unless it is told to
-// suspect any, it looks only for those that the store's own check would miss.
-func (s *Service) markRepeats(ctx context.Context, tenant *store.Tenant, entries []entry, ids []string, suspect bool) (err error) {
-	if !suspect {
-		suspect, err = s.History.MayHold(ctx, tenant, ids)
-	}
-	if !suspect || len(ids) == 0 || err != nil {
-		return err
-	}
-	records, err := s.History.Find(ctx, tenant, ids, store.Parts{Data: true})
-	if err != nil {
-		return err
-	}
-	kept := map[string]*store.Event{}
-	for i, record := range records {
-		if record != nil {
-			kept[ids[i]] = record.Event
-		}
-	}
-	for i := range entries {
-		if e := &entries[i]; kept[e.event.CallerID] != nil {
-			if err := e.markRepeatOf(kept[e.event.CallerID]); err != nil {
-				return e.blame(err)
+func isGenerated(id string) bool {
+	_, generated := webhook.PositionIn(id)
+	return generated
+}
+
+// markRepeats marks the entries whose id a stored event has.
+func (s *Service) markRepeats(ctx context.Context, tenant *webhook.Tenant, entries []entry, ids []string) error {
+	found, err := s.Store.EventsByID(ctx, tenant, ids)
+	// A page at a time, since the stored events may be far larger than the call.
+	for left := slices.Collect(maps.Values(found)); len(left) > 0 && err == nil; {
+		var covered int
+		var whole []*webhook.Event
+		covered, whole, err = s.Store.WithData(ctx, left)
+		for _, first := range whole {
+			for i, id := 0, first.ID(); i < len(entries) && err == nil; i++ {
+				if e := &entries[i]; e.event.CallerID == id {
+					err = e.blame(e.markRepeatOf(first))
+				}
 			}
 		}
+		left = left[covered:]
 	}
-	return nil
+	return err
 }
 
 // checkSchema lets a repeat pass, though the schema has changed since the first.
@@ -66,26 +64,26 @@ func (s *Service) checkSchema(ctx context.Context, e *entry) error {
 	if misfit == nil || e.event.CallerID == "" {
 		return misfit
 	}
-	kept, err := s.History.Record(ctx, e.event.Tenant, e.event.CallerID, store.Parts{Data: true})
+	kept, err := s.History.StoredEvent(ctx, e.event.Tenant, e.event.CallerID)
 	switch {
 	case problem.Is(err, http.StatusNotFound):
 		return misfit
 	case err != nil:
 		return err
 	}
-	return e.markRepeatOf(kept.Event)
+	return e.markRepeatOf(kept)
 }
 
-func (e *entry) markRepeatOf(first *store.Event) error {
-	if first.Erased {
-		return problem.Conflict("id: %s is an erased event's, and stays taken; give this event another", first.ID())
+func (e *entry) markRepeatOf(first *webhook.Event) error {
+	if first.Erased() {
+		return problem.Conflict("id: %s was used by an event that is erased, and stays taken; give this event its own id", first.ID())
 	}
 	_, data, err := first.Body()
 	if err != nil {
 		return err
 	}
 	if !e.draft.repeats(first.Type, data) {
-		return problem.Conflict("id: %s is an event's with another type or data; give this event another", first.ID())
+		return problem.Conflict("id: %s is already used by an event with another type or data; give this event its own id", first.ID())
 	}
 	e.first = first
 	return nil

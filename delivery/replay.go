@@ -2,6 +2,8 @@ package delivery
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -10,6 +12,7 @@ import (
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -22,18 +25,19 @@ type Range struct {
 
 // Progress is the state of a range replay.
 type Progress struct {
-	ID             string          `json:"id"`
-	SubscriptionID string          `json:"subscription_id"`
-	Status         store.JobStatus `json:"status"`
-	Scanned        int             `json:"scanned"`
-	Queued         int             `json:"queued"`
+	ID             string               `json:"id"`
+	SubscriptionID string               `json:"subscription_id"`
+	Status         webhook.ReplayStatus `json:"status"`
+	Scanned        int                  `json:"scanned"`
+	Queued         int                  `json:"queued"`
+	Until          time.Time            `json:"-"` // the end of its range
 }
 
-func progressOf(job *store.Job) Progress {
-	return Progress{job.ID, job.Subscription, job.Status, job.Scanned, job.Queued}
+func progressOf(r *webhook.Replay) Progress {
+	return Progress{r.ID, r.SubscriptionID, r.Status, r.Scanned, r.Queued, r.Before.UTC()}
 }
 
-// ReplayRange starts a job that queues every kept event in the range that the
+// ReplayRange starts a replay that queues every kept event in the range that the
 // subscription wants and has not received.
 func (s *Service) ReplayRange(ctx context.Context, tenant, id string, r Range) (Progress, error) {
 	sub, err := s.Subscriptions.Get(ctx, tenant, id)
@@ -44,17 +48,17 @@ func (s *Service) ReplayRange(ctx context.Context, tenant, id string, r Range) (
 		return Progress{}, problem.Invalid("since: is required; give the time from which to replay")
 	case r.Until != nil && !r.Until.Time.After(r.Since.Time):
 		return Progress{}, problem.Invalid("until: must be after since")
-	case sub.Status == store.Disabled:
+	case sub.Status == webhook.Disabled:
 		return Progress{}, errDisabled(id)
 	}
-	job := newReplay(sub, r)
-	now, err := s.Store.Fence(ctx, tenant)
+	replay := s.newReplay(sub, r)
+	fence, err := s.Store.Fence(ctx, sub.TenantID)
 	if err != nil {
 		return Progress{}, err
 	}
-	job.Before = min(job.Before, now)
-	defer s.wakeJobs(tenant)
-	return progressOf(job), s.Store.StartReplay(ctx, job, 0, false)
+	replay.Before = min(replay.Before, fence+1)
+	defer s.wakeReplays()
+	return progressOf(replay), s.startReplay(ctx, sub, replay)
 }
 
 // ResumeAndReplay resumes a subscription, and replays what it has missed since
@@ -64,39 +68,55 @@ func (s *Service) ResumeAndReplay(ctx context.Context, tenant, id string, since 
 	if err != nil {
 		return nil, Progress{}, err
 	}
-	// The gate must be up before anything flows. The job's range stays open until
-	// its first step, so that it covers all that is missed until then.
-	job := newReplay(sub, Range{Since: &since})
-	if err := s.Store.StartReplay(ctx, job, jobLease, true); err != nil {
+	// The gate must be up before anything flows, and the first step must come after the
+	// resume. The range stays open until that step, so it covers all that was missed.
+	replay := s.newReplay(sub, Range{Since: &since})
+	replay.Gated, replay.Due = true, replay.Due.Add(5*time.Second)
+	if err := s.startReplay(ctx, sub, replay); err != nil {
 		return nil, Progress{}, err
 	}
 	if sub, err = s.Subscriptions.Resume(ctx, tenant, id); err != nil {
 		return nil, Progress{}, err
 	}
-	defer s.wakeJobs(tenant)
-	return sub, progressOf(job), s.Store.PutOff(ctx, job, 0)
+	defer s.wakeReplays()
+	return sub, progressOf(replay), unlessGone(s.Store.PutOffReplay(ctx, replay, 0))
 }
 
-func newReplay(sub *subscriptions.Subscription, r Range) *store.Job {
+func (s *Service) newReplay(sub *subscriptions.Subscription, r Range) *webhook.Replay {
 	var until time.Time
 	if r.Until != nil {
 		until = r.Until.Time
 	}
 	from, before := history.Period{Since: r.Since.Time, Until: until}.Positions()
-	return &store.Job{
-		Tenant: sub.Lane.Tenant, ID: "rpl_" + ulid.Make().String(), Status: store.JobRunning, Cursor: from - 1, Before: before,
-		Lane: sub.Lane.Number, Subscription: sub.ID, IncludeSucceeded: r.IncludeSucceeded,
+	return &webhook.Replay{
+		SubscriptionKey: sub.SubscriptionKey, ID: "rpl_" + ulid.Make().String(), Status: webhook.ReplayRunning, Due: s.Store.Now(),
+		ReplayRange: webhook.ReplayRange{SubscriptionID: sub.ID, After: from - 1, Before: before, IncludeSucceeded: r.IncludeSucceeded},
+	}
+}
+
+func (s *Service) startReplay(ctx context.Context, sub *subscriptions.Subscription, replay *webhook.Replay) error {
+	switch err := s.Store.StartReplay(ctx, replay); {
+	case errors.Is(err, store.ErrTooManyReplays):
+		return problem.Later(http.StatusTooManyRequests, 30*time.Second, "tenant %s has %d replays running; wait for one to end", sub.Tenant, store.MostReplays)
+	case errors.Is(err, store.ErrNotFound):
+		return problem.NotFound("tenant %s has been erased", sub.Tenant)
+	default:
+		return err
 	}
 }
 
 // Progress returns how far a range replay has come.
-func (s *Service) Progress(ctx context.Context, tenant, id string) (Progress, error) {
-	job, err := s.Store.Job(ctx, tenant, id)
+func (s *Service) Progress(ctx context.Context, tenantName, id string) (Progress, error) {
+	tenant, err := s.Store.Tenant(ctx, tenantName)
 	if err != nil {
 		return Progress{}, err
 	}
-	if job == nil || id == store.ErasureJob {
-		return Progress{}, problem.NotFound("tenant %s has no replay %.140q; it may have expired", tenant, id)
+	replay, err := s.Store.Replay(ctx, tenant.ID, id)
+	switch {
+	case err != nil:
+		return Progress{}, err
+	case replay == nil:
+		return Progress{}, problem.NotFound("tenant %s has no replay %.140q; it may have expired", tenantName, id)
 	}
-	return progressOf(job), nil
+	return progressOf(replay), nil
 }

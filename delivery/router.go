@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -11,30 +12,31 @@ import (
 type router struct {
 	set        *subscriptions.Set
 	deliveries int
-	failures   map[int]store.FilterErrors // by lane
+	failures   map[int]store.FilterErrors // by the subscriptions' numbers
 }
 
-func (r *router) lanesFor(draft *Draft) (lanes []int) {
+// match returns the numbers of the subscriptions that want an event.
+func (r *router) match(draft *Draft) (numbers []int) {
 	candidate := &subscriptions.Candidate{Type: draft.Type, Data: draft.Data}
 	for _, sub := range r.set.All {
-		if sub.Status == store.Disabled {
+		if sub.Status == webhook.Disabled {
 			continue
 		}
 		wanted, err := sub.Wants(candidate)
 		if err != nil {
-			r.noteFailure(sub.Lane.Number, err)
+			r.noteFailure(sub.Number, err)
 		}
 		if wanted {
-			lanes = append(lanes, sub.Lane.Number)
+			numbers = append(numbers, sub.Number)
 		}
 	}
-	r.deliveries += len(lanes)
-	return lanes
+	r.deliveries += len(numbers)
+	return numbers
 }
 
-func (r *router) noteFailure(lane int, err error) {
+func (r *router) noteFailure(number int, err error) {
 	if r.failures == nil {
 		r.failures = map[int]store.FilterErrors{}
 	}
-	r.failures[lane] = store.FilterErrors{Count: r.failures[lane].Count + 1, Last: fmt.Sprintf("%.300s", err)}
+	r.failures[number] = store.FilterErrors{Count: r.failures[number].Count + 1, Last: fmt.Sprintf("%.300s", err)}
 }

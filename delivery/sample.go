@@ -3,13 +3,11 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/oklog/ulid/v2"
 
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"
-	"github.com/pombo/pombo/internal/store"
 )
 
 const (
@@ -41,12 +39,12 @@ func (s *Service) Test(ctx context.Context, tenant, id, eventType string) (histo
 	}
 
 	event := draft.event(tenant)
-	event.Position = store.PositionAt(time.Now())
+	event.Position = s.Store.Now()
 	request, err := s.request(sub, event, 1)
 	if err != nil {
 		return history.Attempt{}, err
 	}
 	request.KeepBody = true
 	_, attempt := s.post(ctx, request)
-	return history.AttemptOf(1, *attempt), nil
+	return history.AttemptOf(1, attempt), nil
 }

@@ -1,20 +1,23 @@
 package subscriptions
 
 import (
+	"cmp"
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 const cachedTenants = 50_000
 
 // Set is a tenant's subscriptions at one version. It is read-only and shared.
 type Set struct {
-	Tenant *store.Tenant
+	Tenant *webhook.Tenant
 	All    []*Subscription // oldest first
 }
 
@@ -28,81 +31,95 @@ func (set *Set) ByID(id string) (*Subscription, error) {
 	return nil, problem.NotFound("tenant %s has no subscription %.140q", set.Tenant.Name, id)
 }
 
-// ByLane returns a subscription, or nil.
-func (set *Set) ByLane(number int) *Subscription {
-	for _, s := range set.All {
-		if s.Lane.Number == number {
-			return s
-		}
+// ByNumber returns a subscription, or nil.
+func (set *Set) ByNumber(number int) *Subscription {
+	if i, found := slices.BinarySearchFunc(set.All, number, func(s *Subscription, n int) int { return s.Number - n }); found {
+		return set.All[i]
 	}
 	return nil
 }
 
-// Cached returns a tenant's subscriptions as this node last saw them. The store
-// refuses work that was based on an old version, so they may be out of date.
+// Cached is InUse with the subscriptions as this node last saw them. They may be out
+// of date, since the store refuses events that were matched against an old version.
 func (r *Registry) Cached(ctx context.Context, tenant string) (*Set, error) {
-	if set, ok := r.cache.Get(tenant); ok {
+	if set, ok := r.cache.Get(tenant); ok && set.Tenant.ID != 0 {
 		return set, nil
 	}
-	return r.Reload(ctx, tenant)
-}
-
-// AtVersion returns the subscription of a lane, at that version or a later one,
-// or nil if it has been deleted.
-func (r *Registry) AtVersion(ctx context.Context, lane store.Lane, version store.Position) (*Subscription, error) {
-	if set, ok := r.cache.Get(lane.Tenant); ok {
-		if s := set.ByLane(lane.Number); s != nil && s.Version == version {
-			return s, nil
-		}
-	}
-	set, err := r.Reload(ctx, lane.Tenant)
-	if err != nil {
-		return nil, err
-	}
-	return set.ByLane(lane.Number), nil
+	return r.InUse(ctx, tenant)
 }
 
 // Reload returns a tenant's subscriptions as they are now.
-func (r *Registry) Reload(ctx context.Context, tenant string) (*Set, error) {
-	state, err := r.store.TenantWithLanes(ctx, tenant)
+func (r *Registry) Reload(ctx context.Context, name string) (*Set, error) {
+	tenant, all, err := r.store.Subscriptions(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	known, _ := r.cache.Get(tenant)
-	set := &Set{Tenant: state}
-	for i, lane := range state.Lanes {
-		if lane.State.Status == store.Deleted {
-			continue
-		}
-		var s *Subscription
-		if known != nil {
-			s = known.ByLane(lane.Number)
-		}
-		if s == nil || s.Version != lane.State.Version {
-			if s, err = r.parse(tenant, lane); err != nil {
+	known, _ := r.cache.Get(name)
+	set := &Set{Tenant: tenant}
+	for _, stored := range all {
+		s := known.unchanged(stored)
+		if s == nil {
+			if s, err = r.parse(stored); err != nil {
+				return nil, err
+			}
+			if s.filter, err = compileFilter(s.Filter); err != nil {
 				return nil, err
 			}
 		}
-		set.All, state.Lanes[i].Document = append(set.All, s), ""
+		set.All = append(set.All, s)
 	}
-	r.cache.Add(tenant, set)
+	r.cache.Add(name, set)
 	return set, nil
 }
 
-func (r *Registry) parse(tenant string, lane store.TenantLane) (*Subscription, error) {
-	s := &Subscription{
-		Lane: store.Lane{Tenant: tenant, Number: lane.Number}, Version: lane.State.Version, Status: lane.State.Status,
-		defaults: r.config.Defaults,
+// InUse is Reload for a caller that is about to write: it creates the tenant if need be.
+func (r *Registry) InUse(ctx context.Context, name string) (*Set, error) {
+	set, err := r.Reload(ctx, name)
+	if err != nil || set.Tenant.ID != 0 {
+		return set, err
 	}
-	err := json.Unmarshal([]byte(lane.Document), &s.document)
+	if err := r.store.CreateTenant(ctx, name); err != nil {
+		return nil, err
+	}
+	return r.Reload(ctx, name)
+}
+
+// unchanged returns a stored subscription with the settings that set has parsed
+// already, or nil if set has none of that version.
+func (set *Set) unchanged(stored store.Subscription) *Subscription {
+	if set == nil || set.Tenant.ID != stored.TenantID {
+		return nil
+	}
+	known := set.ByNumber(stored.Number)
+	if known == nil || known.Version != stored.Version {
+		return nil
+	}
+	s := *known
+	s.Subscription = stored.Subscription
+	return &s
+}
+
+// ForSending returns those of the subscriptions that have not been deleted, as they
+// are now. Their filters are not compiled, since sending needs none.
+func (r *Registry) ForSending(ctx context.Context, keys []webhook.SubscriptionKey) (map[webhook.SubscriptionKey]*Subscription, error) {
+	all, err := r.store.SubscriptionsByKey(ctx, keys)
+	found := make(map[webhook.SubscriptionKey]*Subscription, len(all))
+	for _, stored := range all {
+		s, damage := r.parse(stored)
+		s.privateErr = cmp.Or(damage, s.privateErr) // it holds back this subscription alone
+		found[s.SubscriptionKey] = s
+	}
+	return found, err
+}
+
+func (r *Registry) parse(stored store.Subscription) (*Subscription, error) {
+	s := &Subscription{Subscription: stored.Subscription, Tenant: stored.Tenant, defaults: r.config.Defaults}
+	err := json.Unmarshal([]byte(stored.Document), &s.document)
 	if err == nil {
 		s.Target, err = url.Parse(s.URL)
-	}
-	if err == nil {
-		s.filter, err = compileFilter(s.Filter)
 	}
 	s.private, s.privateErr = r.config.Keyring.open(s.Sealed, s.owner())
 	return s, err
 }
 
-func (s *Subscription) owner() string { return s.Lane.Tenant + "/" + s.ID }
+func (s *Subscription) owner() string { return s.Tenant + "/" + s.ID }

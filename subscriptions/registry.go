@@ -2,6 +2,7 @@ package subscriptions
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -19,11 +20,8 @@ import (
 	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
-
-// MostDeleted is how many deleted subscriptions with history in Redis a tenant
-// may have and still create another. Nearly every call reads them all.
-const MostDeleted = 500
 
 // Config is the operator's settings for subscriptions.
 type Config struct {
@@ -37,16 +35,22 @@ type Config struct {
 // Registry creates, changes and finds subscriptions. A change holds on every
 // node from the moment that its method returns.
 type Registry struct {
-	store  *store.Store
-	config Config
-	cache  *lru.Cache[string, *Set]
-	turns  [64]sync.Mutex // by tenant; spares concurrent writers from starting over
+	store   *store.Store
+	queue   changeQueue
+	config  Config
+	cache   *lru.Cache[string, *Set]
+	writers [64]sync.Mutex // by tenant; spares concurrent writers from starting over
+}
+
+// A changeQueue tells a subscription's scheduler that the subscription has changed.
+type changeQueue interface {
+	Changed(webhook.SubscriptionKey)
 }
 
 // NewRegistry returns a Registry.
-func NewRegistry(s *store.Store, config Config) *Registry {
+func NewRegistry(s *store.Store, queue changeQueue, config Config) *Registry {
 	cache, _ := lru.New[string, *Set](cachedTenants) // fails only on a size below one
-	return &Registry{store: s, config: config, cache: cache}
+	return &Registry{store: s, queue: queue, config: config, cache: cache}
 }
 
 // edit is a subscription on its way to the store.
@@ -58,8 +62,8 @@ type edit struct {
 // Create adds a subscription. A repeat of a draft with the caller's own id
 // returns the existing one, with created false.
 func (r *Registry) Create(ctx context.Context, tenant string, draft Draft) (s *Subscription, created bool, err error) {
-	e := &edit{Subscription: Subscription{Lane: store.Lane{Tenant: tenant}, Status: store.Active, defaults: r.config.Defaults}}
-	e.ID, e.CreatedAt = "sub_"+ulid.Make().String(), now()
+	e := &edit{Subscription: Subscription{Tenant: tenant, defaults: r.config.Defaults}}
+	e.ID, e.Status, e.CreatedAt = "sub_"+ulid.Make().String(), webhook.Active, now()
 	if draft.ID != nil {
 		e.ID = *draft.ID
 	}
@@ -74,9 +78,6 @@ func (r *Registry) Create(ctx context.Context, tenant string, draft Draft) (s *S
 		switch created = existing == nil; {
 		case created && len(set.All) >= r.config.MostPerTenant:
 			return nil, problem.Invalid("tenant %s has %d subscriptions, the limit; delete one, or raise --max-subscriptions", tenant, len(set.All))
-		case created && len(set.Tenant.Lanes)-len(set.All) >= MostDeleted:
-			return nil, problem.Invalid("tenant %s has %d deleted subscriptions with recent deliveries, the limit; "+
-				"change a subscription with PATCH, or wait until those deliveries are archived or expire", tenant, MostDeleted)
 		case created:
 			return e, nil
 		case !existing.repeats(&e.Subscription, draft.Secret != nil):
@@ -108,7 +109,7 @@ func (r *Registry) Pause(ctx context.Context, tenant, id string) (*Subscription,
 // Resume makes a subscription active, closes its breaker and lifts any hold.
 func (r *Registry) Resume(ctx context.Context, tenant, id string) (*Subscription, error) {
 	return r.edit(ctx, tenant, id, func(e *edit) error {
-		e.Status, e.reset = store.Active, true
+		e.Status, e.reset = webhook.Active, true
 		return nil
 	})
 }
@@ -116,7 +117,7 @@ func (r *Registry) Resume(ctx context.Context, tenant, id string) (*Subscription
 // Delete removes a subscription and cancels its pending deliveries. Its history stays.
 func (r *Registry) Delete(ctx context.Context, tenant, id string) error {
 	_, err := r.edit(ctx, tenant, id, func(e *edit) error {
-		e.Status = store.Deleted
+		e.Status = webhook.Deleted
 		return nil
 	})
 	return err
@@ -132,7 +133,7 @@ func (r *Registry) apply(e *edit, change *Change) (err error) {
 		return err
 	}
 	if before == nil || *before != *e.Target {
-		if err := r.config.Guard.CheckURL(e.Lane.Tenant, e.Target); err != nil {
+		if err := r.config.Guard.CheckURL(e.Tenant, e.Target); err != nil {
 			return problem.Invalid("url: %s: %v", e.Target.Hostname(), err)
 		}
 		e.reset = true // what the old endpoint did says nothing of the new one
@@ -148,9 +149,9 @@ func (r *Registry) apply(e *edit, change *Change) (err error) {
 	}
 	switch {
 	case change.Paused.Value:
-		e.Status = store.Paused
-	case change.Paused.Given && e.Status == store.Paused:
-		e.Status = store.Active
+		e.Status = webhook.Paused
+	case change.Paused.Given && e.Status == webhook.Paused:
+		e.Status = webhook.Active
 	}
 	_, err = compileFilter(e.Filter)
 	return err
@@ -170,9 +171,9 @@ func (r *Registry) edit(ctx context.Context, tenant, id string, change func(*edi
 // write stores what decide makes of the tenant's current subscriptions, starting
 // over if another node changes them first. It returns the one with the given id.
 func (r *Registry) write(ctx context.Context, tenant string, decide func(*Set) (*edit, error), id string) (*Subscription, error) {
-	turn := &r.turns[crc32.ChecksumIEEE([]byte(tenant))%uint32(len(r.turns))]
-	turn.Lock()
-	defer turn.Unlock()
+	writer := &r.writers[crc32.ChecksumIEEE([]byte(tenant))%uint32(len(r.writers))]
+	writer.Lock()
+	defer writer.Unlock()
 	for {
 		set, err := r.Reload(ctx, tenant)
 		if err != nil {
@@ -186,7 +187,7 @@ func (r *Registry) write(ctx context.Context, tenant string, decide func(*Set) (
 		}
 		switch {
 		case errors.Is(err, store.ErrStale):
-		case err != nil, e != nil && e.Status == store.Deleted:
+		case err != nil, e != nil && e.Status == webhook.Deleted:
 			return nil, err
 		default:
 			return set.ByID(id)
@@ -195,20 +196,25 @@ func (r *Registry) write(ctx context.Context, tenant string, decide func(*Set) (
 }
 
 func (r *Registry) save(ctx context.Context, set *Set, e *edit) (err error) {
-	change := store.LaneChange{Lane: e.Lane, Version: set.Tenant.Version, Limits: e.limits(), Status: e.Status, Reset: e.reset}
-	if e.Status != store.Deleted {
-		if err := r.store.UseKey(ctx, r.config.Keyring[0].fingerprint); err != nil {
-			return err
-		}
-		e.UpdatedAt, e.HeaderNames = now(), slices.Sorted(maps.Keys(e.private.Headers))
-		if e.Sealed, err = r.config.Keyring.seal(e.private, e.owner()); err != nil {
-			return err
-		}
-		if change.Document, err = json.Marshal(e.document); err != nil {
-			return err
-		}
+	if set.Tenant.ID == 0 {
+		return cmp.Or(r.store.CreateTenant(ctx, e.Tenant), store.ErrStale) // start over, now with a tenant
 	}
-	return r.store.SaveLane(ctx, change)
+	e.TenantID, e.UpdatedAt, e.HeaderNames = set.Tenant.ID, now(), slices.Sorted(maps.Keys(e.private.Headers))
+	if e.Sealed, err = r.config.Keyring.seal(e.private, e.owner()); err != nil {
+		return err
+	}
+	document, err := json.Marshal(e.document)
+	if err != nil {
+		return err
+	}
+	err = r.store.SaveSubscription(ctx, store.SubscriptionChange{
+		SubscriptionKey: e.SubscriptionKey, TenantVersion: set.Tenant.Version, ID: e.ID, Status: e.Status, Reset: e.reset,
+		Document: string(document), EncryptionKey: e.Sealed.Key,
+	})
+	if err == nil && e.Number != 0 {
+		r.queue.Changed(e.SubscriptionKey)
+	}
+	return err
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -12,11 +12,11 @@ import (
 // CheckKeys returns an error unless this node can decrypt all that the store
 // holds, and reports whether any of it is under a key other than the first.
 func (r *Registry) CheckKeys(ctx context.Context) (stale bool, err error) {
-	inUse, err := r.store.KeysInUse(ctx)
+	inUse, err := r.store.EncryptionKeys(ctx)
 	if err != nil {
 		return false, err
 	}
-	for fingerprint := range inUse {
+	for _, fingerprint := range inUse {
 		position := r.config.Keyring.find(fingerprint)
 		if position < 0 {
 			return false, fmt.Errorf("the store uses an encryption key that this node lacks (fingerprint %s); "+
@@ -25,45 +25,27 @@ func (r *Registry) CheckKeys(ctx context.Context) (stale bool, err error) {
 		stale = stale || position > 0
 	}
 	if len(inUse) == 0 {
-		err = r.store.UseKey(ctx, r.config.Keyring[0].fingerprint)
+		err = r.store.SetMeta(ctx, store.MetaEncryptionKey, r.config.Keyring[0].fingerprint)
 	}
 	return stale, err
 }
 
-// Reseal encrypts every subscription with the first key, and then releases the
-// others, unless another node has used them meanwhile.
+// Reseal encrypts every subscription with the first key, after which no node needs the others.
 func (r *Registry) Reseal(ctx context.Context) error {
 	current := r.config.Keyring[0].fingerprint
-	inUse, err := r.store.KeysInUse(ctx)
-	if err == nil {
-		err = r.store.UseKey(ctx, current)
-	}
-	if err != nil {
-		return err
-	}
-	tenants, err := r.store.Tenants(ctx, store.LastPosition, -1)
-	for i := 0; i < len(tenants) && err == nil; i++ {
-		err = r.resealTenant(ctx, tenants[i].Name, current)
-	}
-	if err != nil {
-		return err
-	}
-	delete(inUse, current)
-	return r.store.ReleaseKeys(ctx, inUse)
-}
-
-func (r *Registry) resealTenant(ctx context.Context, tenant, current string) error {
-	set, err := r.Reload(ctx, tenant)
-	if err != nil {
-		return err
-	}
-	for _, s := range set.All {
-		if s.Sealed.Key != current {
-			_, err := r.edit(ctx, tenant, s.ID, func(*edit) error { return nil })
+	for {
+		stale, err := r.store.SealedWithout(ctx, current)
+		if err != nil {
+			return err
+		}
+		if len(stale) == 0 {
+			return r.store.SetMeta(ctx, store.MetaEncryptionKey, current)
+		}
+		for _, s := range stale {
+			_, err := r.edit(ctx, s.Tenant, s.ID, func(*edit) error { return nil })
 			if err != nil && !problem.Is(err, http.StatusNotFound) {
 				return err
 			}
 		}
 	}
-	return nil
 }

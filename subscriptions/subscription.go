@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/pombo/pombo/internal/input"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 // Body is what a subscription gets as a request's body.
@@ -44,13 +44,12 @@ type Defaults struct {
 	RetrySchedule []input.Duration
 }
 
-// Subscription is one version of a subscription. It is read-only and shared.
+// Subscription is a subscription as it was when it was read. It is read-only and shared.
 type Subscription struct {
+	webhook.Subscription
 	document
-	Lane    store.Lane
-	Version store.Position
-	Status  store.LaneStatus
-	Target  *url.URL
+	Tenant string
+	Target *url.URL
 
 	defaults   Defaults
 	filter     *filter
@@ -58,9 +57,8 @@ type Subscription struct {
 	privateErr error // this node lacks the key
 }
 
-// document is what the store keeps.
+// document is the settings as the store keeps them.
 type document struct {
-	ID          string    `json:"id"`
 	CreatedAt   time.Time `json:"created_at"`
 	UpdatedAt   time.Time `json:"updated_at"`
 	Settings    `json:"settings"`
@@ -107,11 +105,4 @@ func (s *Subscription) Wants(event *Candidate) (bool, error) {
 		return true, nil
 	}
 	return s.filter.matches(event)
-}
-
-func (s *Subscription) limits() store.Limits {
-	return store.Limits{
-		ID: s.ID, MaxInFlight: s.MaxInFlight, Rate: s.RateLimit, Ordered: s.Ordered,
-		Timeout: time.Duration(s.Timeout).Milliseconds(),
-	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 // View is a subscription as callers see it: no secret, no header values, and
@@ -15,15 +16,15 @@ type View struct {
 	ID     string `json:"id"`
 	Tenant string `json:"tenant"`
 	Settings
-	HeaderNames    []string         `json:"header_names"`
-	Status         store.LaneStatus `json:"status"`
-	Paused         bool             `json:"paused"`
-	DisabledReason string           `json:"disabled_reason,omitzero"`
-	Health         Health           `json:"health"`
-	CreatedAt      time.Time        `json:"created_at"`
-	UpdatedAt      time.Time        `json:"updated_at"`
+	HeaderNames    []string                   `json:"header_names"`
+	Status         webhook.SubscriptionStatus `json:"status"`
+	Paused         bool                       `json:"paused"`
+	DisabledReason string                     `json:"disabled_reason,omitzero"`
+	Health         Health                     `json:"health"`
+	CreatedAt      time.Time                  `json:"created_at"`
+	UpdatedAt      time.Time                  `json:"updated_at"`
 
-	lane int
+	number int
 }
 
 // BreakerState is whether a subscription's deliveries flow.
@@ -47,21 +48,27 @@ type Health struct {
 	LastFilterError string       `json:"last_filter_error,omitzero"`
 }
 
-// HealthOf describes a lane at a moment.
-func HealthOf(lane store.LaneState, now time.Time) Health {
-	health := Health{Breaker: Closed, Pending: lane.Pending, InFlight: lane.Flying}
-	held := lane.Hold
-	if breaker := lane.Breaker; breaker != nil {
-		health.Breaker, held = Open, max(held, breaker.ProbeAt)
-		if breaker.Probe != "" || !breaker.ProbeAt.Time().After(now) {
-			health.Breaker = HalfOpen
+func healthOf(s *Subscription, flights map[webhook.DeliveryKey]store.Flight, now webhook.Time) Health {
+	health := Health{
+		Breaker: Closed, Pending: s.Pending, FailingSince: s.Health.FailingSince.Shown(),
+		FilterErrors: s.FilterErrors, LastFilterError: s.LastFilterError,
+	}
+	probing := false
+	for key, flight := range flights {
+		if key.SubscriptionKey == s.SubscriptionKey {
+			health.InFlight++
+			probing = probing || flight.Probe
 		}
 	}
-	if held.Time().After(now) {
-		health.HeldUntil = new(held.Time())
+	breaker := s.Health.Breaker
+	switch {
+	case breaker.Open() && (probing || breaker.ProbeAt <= now):
+		health.Breaker = HalfOpen
+	case breaker.Open():
+		health.Breaker = Open
 	}
-	if lane.Failing != 0 {
-		health.FailingSince = new(lane.Failing.Time())
+	if held := max(s.Health.HeldUntil, breaker.ProbeAt); held > now {
+		health.HeldUntil = held.Shown()
 	}
 	return health
 }
@@ -75,17 +82,10 @@ func (r *Registry) Get(ctx context.Context, tenant, id string) (*Subscription, e
 	return set.ByID(id)
 }
 
-// Show returns a subscription with its current health.
+// Show returns a subscription as callers see it.
 func (r *Registry) Show(ctx context.Context, s *Subscription) (View, error) {
-	state, err := r.store.TenantWithLanes(ctx, s.Lane.Tenant)
-	if err != nil {
-		return View{}, err
-	}
-	views, err := r.views(ctx, &Set{Tenant: state, All: []*Subscription{s}})
-	if err != nil {
-		return View{}, err
-	}
-	return views[0], nil
+	flights, err := r.store.Flights(ctx, s.TenantID)
+	return r.viewOf(s, flights), err
 }
 
 // List returns a page of a tenant's subscriptions, newest first.
@@ -94,33 +94,23 @@ func (r *Registry) List(ctx context.Context, tenant string, paging input.Paging)
 	if err != nil {
 		return input.Page[View]{}, err
 	}
-	views, err := r.views(ctx, set)
+	flights, err := r.store.Flights(ctx, set.Tenant.ID)
 	if err != nil {
 		return input.Page[View]{}, err
 	}
-	return input.PageOf(views, paging, func(v View) string { return fmt.Sprintf("%010d", v.lane) })
-}
-
-func (r *Registry) views(ctx context.Context, set *Set) ([]View, error) {
-	lanes := make([]int, len(set.All))
-	for i, s := range set.All {
-		lanes[i] = s.Lane.Number
-	}
-	failures, err := r.store.FilterErrors(ctx, set.Tenant.Name, lanes)
-	if err != nil {
-		return nil, err
-	}
 	views := make([]View, len(set.All))
 	for i, s := range set.All {
-		lane := set.Tenant.Lane(s.Lane.Number)
-		view := View{
-			ID: s.ID, Tenant: s.Lane.Tenant, Settings: s.Settings, HeaderNames: s.HeaderNames,
-			Status: s.Status, Paused: s.Status == store.Paused, DisabledReason: lane.Reason,
-			Health: HealthOf(lane, set.Tenant.Now.Time()), CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt, lane: s.Lane.Number,
-		}
-		view.Timeout, view.RetrySchedule = input.Duration(s.AttemptTimeout()), s.Schedule()
-		view.Health.FilterErrors, view.Health.LastFilterError = failures[i].Count, failures[i].Last
-		views[i] = view
+		views[i] = r.viewOf(s, flights)
 	}
-	return views, nil
+	return input.PageOf(views, paging, func(v View) string { return fmt.Sprintf("%010d", v.number) })
+}
+
+func (r *Registry) viewOf(s *Subscription, flights map[webhook.DeliveryKey]store.Flight) View {
+	view := View{
+		ID: s.ID, Tenant: s.Tenant, Settings: s.Settings, HeaderNames: s.HeaderNames,
+		Status: s.Status, Paused: s.Status == webhook.Paused, DisabledReason: s.DisabledReason,
+		Health: healthOf(s, flights, r.store.Now()), CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt, number: s.Number,
+	}
+	view.Timeout, view.RetrySchedule = input.Duration(s.AttemptTimeout()), s.Schedule()
+	return view
 }

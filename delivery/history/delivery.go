@@ -1,26 +1,29 @@
 package history
 
 import (
+	"context"
 	"strings"
 	"time"
 
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
+	"github.com/pombo/pombo/subscriptions"
 )
 
 // Delivery is a delivery as callers see it.
 type Delivery struct {
-	ID             string       `json:"id"`
-	EventID        string       `json:"event_id"`
-	EventType      string       `json:"event_type"`
-	SubscriptionID string       `json:"subscription_id"`
-	Status         store.Status `json:"status"`
-	Reason         *Reason      `json:"reason"` // nil once it has succeeded
-	Explanation    string       `json:"explanation,omitzero"`
-	AttemptCount   int          `json:"attempt_count"`
-	NextAttemptAt  *time.Time   `json:"next_attempt_at"`
-	AcceptedAt     time.Time    `json:"accepted_at"`
-	LastStatusCode int          `json:"last_status_code,omitzero"`
-	Attempts       []Attempt    `json:"attempts,omitzero"` // nil in lists
+	ID             string          `json:"id"`
+	EventID        string          `json:"event_id"`
+	EventType      string          `json:"event_type"`
+	SubscriptionID string          `json:"subscription_id"`
+	Status         webhook.Status  `json:"status"`
+	Reason         *webhook.Reason `json:"reason"` // nil once it has succeeded
+	Explanation    string          `json:"explanation,omitzero"`
+	AttemptCount   int             `json:"attempt_count"`
+	NextAttemptAt  *time.Time      `json:"next_attempt_at"`
+	AcceptedAt     time.Time       `json:"accepted_at"`
+	LastStatusCode int             `json:"last_status_code,omitzero"`
+	Attempts       []Attempt       `json:"attempts,omitzero"` // nil in lists
 }
 
 // Attempt is an attempt as callers see it.
@@ -35,7 +38,7 @@ type Attempt struct {
 }
 
 // AttemptOf returns an attempt as callers see it.
-func AttemptOf(number int, a store.Attempt) Attempt {
+func AttemptOf(number int, a webhook.Attempt) Attempt {
 	return Attempt{
 		Number: number, StartedAt: a.StartedAt.UTC().Truncate(time.Millisecond), DurationMS: a.Duration.Milliseconds(),
 		StatusCode: orNil(a.StatusCode), Error: orNil(a.Error), Location: orNil(a.Location),
@@ -50,31 +53,47 @@ func orNil[T comparable](value T) *T {
 	return &value
 }
 
-func deliveryOf(tenant *store.Tenant, event *store.Event, d *store.Delivery, withAttempts bool) (Delivery, error) {
-	journal, err := d.Journal()
+// A scene is the state of a tenant's subscriptions, which its deliveries are shown against.
+type scene struct {
+	*subscriptions.Set
+	ids     map[int]string // of deleted subscriptions too, by number
+	flights map[webhook.DeliveryKey]store.Flight
+}
+
+// sceneOf must be read after the deliveries, so that it is at least as new as they are.
+func (h *History) sceneOf(ctx context.Context, tenant *webhook.Tenant) (s scene, err error) {
+	if s.Set, err = h.subscriptions.Reload(ctx, tenant.Name); err != nil {
+		return s, err
+	}
+	if s.flights, err = h.store.Flights(ctx, tenant.ID); err != nil {
+		return s, err
+	}
+	all, err := h.store.SubscriptionStates(ctx, tenant.ID)
+	s.ids = make(map[int]string, len(all))
+	for _, sub := range all {
+		s.ids[sub.Number] = sub.ID
+	}
+	return s, err
+}
+
+func (s scene) viewOf(d *webhook.Delivery, event *webhook.Event, now webhook.Time) (Delivery, error) {
 	view := Delivery{
-		ID: store.DeliveryKey{Position: event.Position, Lane: d.Lane}.ID(), EventID: event.ID(), EventType: event.Type,
-		SubscriptionID: d.Subscription, Status: d.Status, AttemptCount: len(journal.Attempts), AcceptedAt: event.Position.Time(),
+		ID: d.ID(), EventID: event.ID(), EventType: event.Type, SubscriptionID: s.ids[d.Number],
+		Status: d.Status, AttemptCount: d.AttemptCount, AcceptedAt: d.Position.UTC(), Attempts: []Attempt{},
 	}
-	if withAttempts {
-		view.Attempts = []Attempt{}
-	}
-	for i, attempt := range journal.Attempts {
-		view.LastStatusCode = attempt.StatusCode
-		if withAttempts {
-			view.Attempts = append(view.Attempts, AttemptOf(i+1, attempt))
-		}
+	attempts, err := d.Attempts.All()
+	for i, attempt := range attempts {
+		view.LastStatusCode, view.Attempts = attempt.StatusCode, append(view.Attempts, AttemptOf(i+1, attempt))
 	}
 
-	reason := Reason(journal.Ending)
-	switch d.Status {
-	case store.StatusSucceeded:
-		return view, err
-	case store.StatusPending:
-		var next time.Time
-		reason, next = whyWaiting(d, journal.Round, tenant.Lane(d.Lane), tenant.Now.Time())
-		view.NextAttemptAt = orNil(next)
+	reason := d.Reason
+	if _, inFlight := s.flights[d.DeliveryKey]; d.Status == webhook.Pending && inFlight {
+		reason = webhook.ReasonSending
+	} else if d.Status == webhook.Pending {
+		var next webhook.Time
+		reason, next = whyWaiting(d, s.ByNumber(d.Number), now)
+		view.NextAttemptAt = next.Shown()
 	}
-	view.Reason, view.Explanation = &reason, explanations[reason]
+	view.Reason, view.Explanation = orNil(reason), explanations[reason]
 	return view, err
 }

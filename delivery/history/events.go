@@ -2,6 +2,8 @@ package history
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -9,6 +11,7 @@ import (
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 // Event is an event as callers see it.
@@ -34,15 +37,15 @@ func (e Event) AppendJSON(out []byte) ([]byte, error) {
 	return append(append(out, e.Data...), '}'), nil
 }
 
-func eventOf(e *store.Event) (view Event, err error) {
+func eventOf(e *webhook.Event) (view Event, err error) {
 	view = Event{
-		ID: e.ID(), Tenant: e.Tenant, Type: e.Type, Timestamp: e.Timestamp(), AcceptedAt: e.Position.Time(),
-		OrderingKey: e.OrderingKey, Erased: e.Erased, Data: []byte("null"),
+		ID: e.ID(), Tenant: e.Tenant, Type: e.Type, Timestamp: e.Timestamp(), AcceptedAt: e.Position.UTC(),
+		OrderingKey: e.OrderingKey, Erased: e.Erased(), Data: []byte("null"),
 	}
 	if e.DeliverAt != 0 {
-		view.DeliverAt = e.DeliverAt.Time()
+		view.DeliverAt = e.DeliverAt.UTC()
 	}
-	if !e.Erased {
+	if !e.Erased() {
 		_, view.Data, err = e.Body()
 	}
 	return view, err
@@ -50,27 +53,31 @@ func eventOf(e *store.Event) (view Event, err error) {
 
 // Event returns one event.
 func (h *History) Event(ctx context.Context, tenant, id string) (Event, error) {
-	record, err := h.Record(ctx, tenant, id, store.Parts{Data: true})
+	event, err := h.StoredEvent(ctx, tenant, id)
 	if err != nil {
 		return Event{}, err
 	}
-	return eventOf(record.Event)
+	return eventOf(event)
 }
 
-// Record returns the record of one event.
-func (h *History) Record(ctx context.Context, tenant, id string, parts store.Parts) (*store.Record, error) {
-	state, err := h.store.Tenant(ctx, tenant)
+// StoredEvent returns one event as it is stored, with its data.
+func (h *History) StoredEvent(ctx context.Context, tenantName, id string) (*webhook.Event, error) {
+	tenant, err := h.store.Tenant(ctx, tenantName)
 	if err != nil {
 		return nil, err
 	}
-	records, err := h.Find(ctx, state, []string{id}, parts)
+	found, err := h.store.EventsByID(ctx, tenant, []string{id})
 	if err != nil {
 		return nil, err
 	}
-	if records[0] == nil {
-		return nil, problem.NotFound("tenant %s has no event %.140q; it may have expired", tenant, id)
+	_, whole, err := h.store.WithData(ctx, slices.Collect(maps.Values(found)))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(whole) == 0:
+		return nil, problem.NotFound("tenant %s has no event %.140q; it may have expired", tenantName, id)
 	}
-	return records[0], nil
+	return whole[0], nil
 }
 
 // EventFilter selects events.
@@ -91,8 +98,8 @@ func (h *History) Events(ctx context.Context, tenant string, filter EventFilter)
 	}
 	from, before := filter.Positions()
 	if filter.Cursor != "" {
-		var cursor store.Position
-		if cursor.UnmarshalText([]byte(filter.Cursor)) != nil || cursor < 1 {
+		cursor, ok := webhook.ParseTime(filter.Cursor)
+		if !ok {
 			return page, input.ErrCursor
 		}
 		before = min(before, cursor)
@@ -102,21 +109,17 @@ func (h *History) Events(ctx context.Context, tenant string, filter EventFilter)
 	if err != nil {
 		return page, err
 	}
-	positions, err := h.Positions(ctx, state, store.EventQuery{Type: filter.Type, From: from, To: before - 1, Limit: size + 1})
+	events, err := h.store.Events(ctx, state, store.EventQuery{Type: filter.Type, From: from, To: before - 1, Limit: size + 1})
 	if err != nil {
 		return page, err
 	}
-	records, err := h.Load(ctx, state, positions[:min(len(positions), size)], store.Parts{})
-	if err != nil {
-		return page, err
+	covered, whole, err := h.store.WithData(ctx, events[:min(len(events), size)])
+	page.Data = make([]Event, len(whole))
+	for i := 0; i < len(whole) && err == nil; i++ {
+		page.Data[i], err = eventOf(whole[i])
 	}
-	covered, records, err := h.Reload(ctx, state, records, store.Parts{Data: true})
-	page.Data = make([]Event, len(records))
-	for i := 0; i < len(records) && err == nil; i++ {
-		page.Data[i], err = eventOf(records[i].Event)
-	}
-	if covered < len(positions) {
-		page.NextCursor = new(positions[covered-1].String())
+	if covered < len(events) {
+		page.NextCursor = new(events[covered-1].Position.String())
 	}
 	return page, err
 }

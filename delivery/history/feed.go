@@ -9,6 +9,7 @@ import (
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -17,7 +18,8 @@ const (
 	longestWait = 30 * time.Second
 	longestScan = 1000 // events that one call looks at; the cursor goes on from there
 	mostIndexes = 20   // of event types, that one call merges instead of looking at every event
-	pollEvery   = 500 * time.Millisecond
+	pollEvery   = 200 * time.Millisecond
+	longestRead = 16 << 20 // bytes of events that one call reads, wanted or not
 )
 
 // FeedFilter asks for the events after a cursor: none starts at the oldest
@@ -39,7 +41,7 @@ type FeedPage struct {
 // feedReader is one call's walk along a feed.
 type feedReader struct {
 	*History
-	tenant       *store.Tenant
+	tenant       *webhook.Tenant
 	eventType    string
 	subscription *subscriptions.Subscription
 	indexes      []string // the event types to read; "" is all
@@ -68,7 +70,7 @@ func (h *History) Feed(ctx context.Context, tenant string, filter FeedFilter) (F
 		filter.Yield(func() {
 			select {
 			case <-news:
-			case <-time.After(min(pollEvery, time.Until(deadline))): // a scheduled event comes due unannounced
+			case <-time.After(min(pollEvery, time.Until(deadline))): // for other nodes' events, and for scheduled ones
 			case <-h.watchers.closed:
 				deadline = time.Now()
 			case <-ctx.Done():
@@ -110,35 +112,29 @@ func (h *History) newFeedReader(ctx context.Context, tenant string, filter FeedF
 func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 	start := r.cursor
 	r.bytes = 0
-	if r.tenant, err = r.store.Tenant(ctx, r.tenant.Name); err != nil {
+	end, err := r.settledEnd(ctx)
+	if err != nil {
 		return false, err
 	}
-	for scanned := 0; !atEnd && len(r.bodies) < r.size && r.bytes < pageBytes && scanned < longestScan; {
+	atEnd = end < start.after.Due || end == start.after.Due && end <= start.after.Position
+	for scanned := 0; !atEnd && len(r.bodies) < r.size && r.bytes < longestRead && scanned < longestScan; {
 		step := r.size - len(r.bodies)
-		if r.subscription != nil && (r.readsEveryType() || r.subscription.Filter != "" || scanned > 0) {
+		if r.subscription != nil && (r.indexes[0] == "" || r.subscription.Filter != "" || scanned > 0) {
 			step = max(step, 250) // it may want few of them
 		}
-		places, err := r.nextPlaces(ctx, step)
+		events, err := r.nextEvents(ctx, end, step)
 		if err == nil {
-			err = r.collect(ctx, places)
+			err = r.collect(ctx, events)
 		}
 		if err != nil {
 			return false, err
 		}
-		scanned += len(places)
-		atEnd = len(places) == 0 || len(places) < step && r.cursor.after == places[len(places)-1]
+		scanned += len(events)
+		atEnd = len(events) == 0 || len(events) < step && r.cursor.after == events[len(events)-1].Place()
 	}
-
-	if atEnd && !r.readsEveryType() {
-		if err := r.passOtherTypes(ctx); err != nil {
-			return false, err
-		}
-	}
-	// No event may later come in behind a cursor that has run ahead of the last one accepted.
-	if after := r.cursor.after; after != start.after && after.Turn != after.Position {
-		if _, err := r.store.Fence(ctx, r.tenant.Name); err != nil {
-			return false, err
-		}
+	// Move over the events of other types too, whose expiry would otherwise look like a gap.
+	if last := (webhook.Place{Due: end, Position: end}); atEnd && r.indexes[0] != "" && last.Compare(r.cursor.after) > 0 {
+		r.cursor.after = last
 	}
 
 	now, err := r.store.Tenant(ctx, r.tenant.Name)
@@ -148,65 +144,57 @@ func (r *feedReader) read(ctx context.Context) (atEnd bool, err error) {
 	return atEnd, err
 }
 
-func (r *feedReader) readsEveryType() bool { return r.indexes[0] == "" }
+// settledEnd returns a time up to which the feed is complete: no event can later
+// come in at or before it. That is the last position given out, which is moved
+// forward if a scheduled event has fallen due since.
+func (r *feedReader) settledEnd(ctx context.Context) (end webhook.Time, err error) {
+	if r.tenant, err = r.store.Tenant(ctx, r.tenant.Name); err != nil {
+		return 0, err
+	}
+	end = r.tenant.LastPosition
+	due, err := r.store.ScheduledEvents(ctx, r.tenant, webhook.Place{Due: end, Position: webhook.Never}, r.store.Now(), 1)
+	if len(due) > 0 {
+		return r.store.Fence(ctx, r.tenant.ID)
+	}
+	return end, err
+}
 
-func (r *feedReader) nextPlaces(ctx context.Context, limit int) ([]store.Place, error) {
+// nextEvents merges the scheduled events after the cursor with those of each wanted type.
+func (r *feedReader) nextEvents(ctx context.Context, end webhook.Time, limit int) ([]*webhook.Event, error) {
 	after := r.cursor.after
-	from := after.Turn
-	if after.Position >= after.Turn {
+	from := after.Due
+	if after.Position >= after.Due {
 		from++
 	}
-	places, err := r.scheduled(ctx, r.tenant, after, limit)
+	events, err := r.store.ScheduledEvents(ctx, r.tenant, after, end, limit)
 	for i := 0; i < len(r.indexes) && err == nil; i++ {
-		var positions []store.Position
-		positions, err = r.Positions(ctx, r.tenant, store.EventQuery{Type: r.indexes[i], From: from, To: r.tenant.Now, OldestFirst: true, Limit: limit})
-		accepted := make([]store.Place, len(positions))
-		for i, position := range positions {
-			accepted[i] = store.Place{Turn: position, Position: position}
-		}
-		places = merge(places, accepted, limit, store.Place.Compare)
+		var ofType []*webhook.Event
+		ofType, err = r.store.Events(ctx, r.tenant, store.EventQuery{Type: r.indexes[i], From: from, To: end, OldestFirst: true, Unscheduled: true, Limit: limit})
+		events = append(events, ofType...)
 	}
-	return places, err
+	slices.SortFunc(events, func(a, b *webhook.Event) int { return a.Place().Compare(b.Place()) })
+	events = slices.CompactFunc(events, func(a, b *webhook.Event) bool { return a.Position == b.Position }) // a type may be named twice
+	return events[:min(len(events), limit)], err
 }
 
-// passOtherTypes moves the cursor over the events that were not read, whose
-// expiry would otherwise look like a gap.
-func (r *feedReader) passOtherTypes(ctx context.Context) error {
-	newest, err := r.Positions(ctx, r.tenant, store.EventQuery{From: r.cursor.after.Turn + 1, To: r.tenant.Now, Limit: 1})
-	if len(newest) > 0 {
-		r.cursor.after = store.Place{Turn: newest[0], Position: newest[0]}
-	}
-	return err
-}
-
-// collect adds the wanted events at places to the page, as far as they fit,
-// and moves the cursor over those that it has dealt with.
-func (r *feedReader) collect(ctx context.Context, places []store.Place) error {
-	positions := make([]store.Position, len(places))
-	for i, place := range places {
-		positions[i] = place.Position
-	}
-	records, err := r.Load(ctx, r.tenant, positions, store.Parts{})
+// collect adds the wanted events to the page, as far as they fit, and moves the
+// cursor over those that it has dealt with.
+func (r *feedReader) collect(ctx context.Context, events []*webhook.Event) error {
+	wanted := slices.DeleteFunc(slices.Clone(events), func(e *webhook.Event) bool { return !r.wantsType(e.Type) })
+	covered, whole, err := r.store.WithData(ctx, wanted)
 	if err != nil {
 		return err
 	}
-	for i, record := range records {
-		if record != nil && (record.Event.Place() != places[i] || !r.wantsType(record.Event.Type)) {
-			records[i] = nil
-		}
-	}
-	covered, records, err := r.Reload(ctx, r.tenant, records, store.Parts{Data: true})
-	if err != nil {
-		return err
-	}
-	for _, record := range slices.DeleteFunc(records, func(record *store.Record) bool { return record.Event.Erased }) {
-		if err := r.add(record.Event); err != nil || len(r.bodies) == r.size {
-			r.cursor.after = record.Event.Place()
+	for _, event := range slices.DeleteFunc(whole, (*webhook.Event).Erased) {
+		if err := r.add(event); err != nil || len(r.bodies) == r.size {
+			r.cursor.after = event.Place()
 			return err
 		}
 	}
-	if covered > 0 {
-		r.cursor.after = places[covered-1]
+	if covered < len(wanted) {
+		r.cursor.after = wanted[covered-1].Place()
+	} else if len(events) > 0 {
+		r.cursor.after = events[len(events)-1].Place()
 	}
 	return nil
 }
@@ -215,7 +203,7 @@ func (r *feedReader) wantsType(eventType string) bool {
 	return (r.eventType == "" || r.eventType == eventType) && (r.subscription == nil || r.subscription.WantsType(eventType))
 }
 
-func (r *feedReader) add(event *store.Event) error {
+func (r *feedReader) add(event *webhook.Event) error {
 	envelope, data, err := event.Body()
 	if err != nil {
 		return err

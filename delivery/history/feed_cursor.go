@@ -9,23 +9,23 @@ import (
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 type feedCursor struct {
 	feed  uint32 // tells this store and tenant from others
-	after store.Place
+	after webhook.Place
 	// What had expired before the reader started is no gap, though a pending
 	// event may have kept an older one alive.
-	gone store.Place
+	gone webhook.Place
 }
 
 type encodedCursor struct {
 	Feed        uint32
-	After, Gone store.Place
+	After, Gone webhook.Place
 }
 
-func (c feedCursor) hasGap(expired store.Place) bool {
+func (c feedCursor) hasGap(expired webhook.Place) bool {
 	return expired.Compare(c.after) > 0 && expired.Compare(c.gone) > 0
 }
 
@@ -34,21 +34,21 @@ func (c feedCursor) String() string {
 	return base64.RawURLEncoding.EncodeToString(packed)
 }
 
-func (h *History) startOf(ctx context.Context, tenant *store.Tenant, text string) (feedCursor, error) {
+func (h *History) startOf(ctx context.Context, tenant *webhook.Tenant, text string) (feedCursor, error) {
 	cursor := feedCursor{feed: crc32.ChecksumIEEE([]byte(h.store.ID() + tenant.Name)), gone: tenant.Expired}
 	switch text {
 	case "":
 		return cursor, nil
 	case "now":
-		fence, err := h.store.Fence(ctx, tenant.Name)
-		cursor.after = store.Place{Turn: fence, Position: store.LastPosition}
+		fence, err := h.store.Fence(ctx, tenant.ID)
+		cursor.after = webhook.Place{Due: fence, Position: webhook.Never}
 		return cursor, err
 	}
 
 	var given encodedCursor
 	packed, err := base64.RawURLEncoding.DecodeString(text)
 	if length, _ := binary.Decode(packed, binary.BigEndian, &given); err != nil || length == 0 || length != len(packed) ||
-		given.After.Turn < 0 || given.After.Turn > store.LastPosition || given.After.Position < 0 {
+		given.After.Due < 0 || given.After.Due > webhook.Never || given.After.Position < 0 {
 		return cursor, input.ErrCursor
 	}
 	if given.Feed != cursor.feed {

@@ -1,13 +1,13 @@
 package history
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/pombo/pombo/internal/input"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 // Tenant is a tenant's counts and health.
@@ -27,40 +27,48 @@ type Tenant struct {
 
 // Tenant returns one tenant's summary.
 func (h *History) Tenant(ctx context.Context, name string) (Tenant, error) {
-	state, err := h.store.TenantWithLanes(ctx, name)
+	tenant, err := h.store.Tenant(ctx, name)
 	if err != nil {
 		return Tenant{}, err
 	}
-	view := Tenant{ID: name, BacklogBytes: state.Backlog, EventsAccepted: state.Accepted}
-	if state.Created != 0 {
-		view.CreatedAt = new(state.Created.Time())
-	}
-	for _, lane := range state.Lanes {
-		view.count(lane.State)
-	}
-	view.Healthy = view.Disabled+view.OpenBreakers == 0
-	if state.Erased != 0 {
-		job, err := h.store.Job(ctx, name, store.ErasureJob)
-		view.Erasing = job != nil
-		return view, err
-	}
-	return view, nil
+	return h.summaryOf(ctx, tenant)
 }
 
-func (t *Tenant) count(lane store.LaneState) {
-	switch lane.Status {
-	case store.Deleted:
+func (h *History) summaryOf(ctx context.Context, tenant *webhook.Tenant) (view Tenant, err error) {
+	all, err := h.store.SubscriptionStates(ctx, tenant.ID)
+	if err != nil {
+		return view, err
+	}
+	// The backlog is read last, so that it is zero whenever nothing is pending.
+	if tenant, err = h.store.Tenant(ctx, tenant.Name); err != nil {
+		return view, err
+	}
+	view = Tenant{ID: tenant.Name, BacklogBytes: tenant.Backlog, EventsAccepted: tenant.Accepted}
+	if tenant.ID != 0 {
+		view.CreatedAt = new(tenant.Created.UTC())
+	}
+	for _, sub := range all {
+		view.count(sub)
+	}
+	view.Healthy = view.Disabled+view.OpenBreakers == 0
+	view.Erasing, err = h.store.Erasing(ctx, tenant.Name)
+	return view, err
+}
+
+func (t *Tenant) count(sub webhook.Subscription) {
+	switch sub.Status {
+	case webhook.Deleted:
 		return
-	case store.Paused:
+	case webhook.Paused:
 		t.Paused++
-	case store.Disabled:
+	case webhook.Disabled:
 		t.Disabled++
 	}
-	if lane.Breaker != nil {
+	if sub.Health.Breaker.Open() {
 		t.OpenBreakers++
 	}
 	t.Subscriptions++
-	t.Pending += lane.Pending
+	t.Pending += sub.Pending
 }
 
 // Tenants returns a page of the tenants in use whose id contains search, in any
@@ -70,19 +78,15 @@ func (h *History) Tenants(ctx context.Context, search string, paging input.Pagin
 	if err != nil {
 		return page, err
 	}
-	before, limit := store.LastPosition, size+1
-	if paging.Cursor != "" && before.UnmarshalText([]byte(paging.Cursor)) != nil {
+	before, ok := webhook.ParseTime(cmp.Or(paging.Cursor, webhook.Never.String()))
+	if !ok {
 		return page, input.ErrCursor
 	}
-	if search = strings.ToLower(search); search != "" {
-		limit = -1
-	}
-	entries, err := h.store.Tenants(ctx, before, limit)
-	entries = slices.DeleteFunc(entries, func(e store.TenantEntry) bool { return !strings.Contains(strings.ToLower(e.Name), search) })
-	listed := input.Cut(entries, size, func(e store.TenantEntry) string { return e.Created.String() })
+	tenants, err := h.store.Tenants(ctx, strings.ToLower(search), before, size+1)
+	listed := input.Cut(tenants, size, func(t *webhook.Tenant) string { return t.Created.String() })
 	page = input.Page[Tenant]{Data: make([]Tenant, len(listed.Data)), NextCursor: listed.NextCursor}
 	for i := 0; i < len(page.Data) && err == nil; i++ {
-		page.Data[i], err = h.Tenant(ctx, listed.Data[i].Name)
+		page.Data[i], err = h.summaryOf(ctx, listed.Data[i])
 	}
 	return page, err
 }

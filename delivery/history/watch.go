@@ -1,13 +1,8 @@
 package history
 
-import (
-	"context"
-	"strings"
-	"sync"
-)
+import "sync"
 
-// watchers are the long polls on this node. They share one subscription, which
-// starts with the first of them.
+// watchers are the long polls on this node.
 type watchers struct {
 	mutex    sync.Mutex
 	byTenant map[string]map[chan struct{}]bool
@@ -26,10 +21,6 @@ func (h *History) watch(tenant string, wanted bool) (news <-chan struct{}, stop 
 	w, channel := &h.watchers, make(chan struct{}, 1)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if w.byTenant == nil {
-		w.byTenant = map[string]map[chan struct{}]bool{}
-		go h.relayNews()
-	}
 	if w.byTenant[tenant] == nil {
 		w.byTenant[tenant] = map[chan struct{}]bool{}
 	}
@@ -43,31 +34,14 @@ func (h *History) watch(tenant string, wanted bool) (news <-chan struct{}, stop 
 	}
 }
 
-func (h *History) relayNews() {
-	subscription := h.store.WatchFeeds(context.Background())
-	defer subscription.Close()
-	for messages := subscription.Channel(); ; {
+// Announce wakes this node's long polls on a tenant that has new events.
+func (h *History) Announce(tenant string) {
+	h.watchers.mutex.Lock()
+	defer h.watchers.mutex.Unlock()
+	for channel := range h.watchers.byTenant[tenant] {
 		select {
-		case <-h.watchers.closed:
-			return
-		case message, open := <-messages:
-			if !open {
-				return
-			}
-			h.watchers.tell(message.Payload)
-		}
-	}
-}
-
-func (w *watchers) tell(tenants string) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	for tenant := range strings.FieldsSeq(tenants) {
-		for channel := range w.byTenant[tenant] {
-			select {
-			case channel <- struct{}{}:
-			default:
-			}
+		case channel <- struct{}{}:
+		default:
 		}
 	}
 }

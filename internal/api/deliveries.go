@@ -5,7 +5,7 @@ import (
 
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/delivery/history"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 func (a *api) listDeliveries(c *call) error {
@@ -14,7 +14,7 @@ func (a *api) listDeliveries(c *call) error {
 		return err
 	}
 	page, err := a.History.Deliveries(c.Context(), c.tenant, history.DeliveryFilter{
-		Status: store.Status(c.query.Get("status")), SubscriptionID: c.query.Get("subscription_id"), EventID: c.query.Get("event_id"),
+		Status: webhook.Status(c.query.Get("status")), SubscriptionID: c.query.Get("subscription_id"), EventID: c.query.Get("event_id"),
 		Period: period, Paging: c.paging(),
 	})
 	return answer(c, http.StatusOK, page, err)

@@ -37,7 +37,7 @@ func (a *api) getEvent(c *call) error {
 }
 
 func (a *api) eraseEvent(c *call) error {
-	return c.noContent(a.History.EraseEvent(c.Context(), c.tenant, c.id))
+	return c.noContent(a.Delivery.EraseEvent(c.Context(), c.tenant, c.id))
 }
 
 func (a *api) feed(c *call) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/catalog"
-	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/telemetry"
 	"github.com/pombo/pombo/subscriptions"
@@ -37,7 +37,7 @@ type Services struct {
 type api struct {
 	Services
 	largeBodies *semaphore.Weighted
-	probe       redisx.Fresh[struct{}]
+	probe       sqldb.Fresh[struct{}]
 }
 
 type route struct {

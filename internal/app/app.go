@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"github.com/pombo/pombo/internal/api"
 	"github.com/pombo/pombo/internal/console/traffic"
 	"github.com/pombo/pombo/internal/datadir"
-	"github.com/pombo/pombo/internal/redisx"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/subscriptions"
 )
@@ -58,9 +58,6 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if err := a.openStores(ctx, log); err != nil {
 		return err
 	}
-	if err := a.Stores.Store.Whole(); err != nil {
-		return err
-	}
 	if err := a.wire(ctx, log); err != nil {
 		return err
 	}
@@ -68,19 +65,15 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if a.Stores.Archive != nil {
-		if err := a.Stores.Store.PinArchive(ctx, a.Stores.Archive.ID()); err != nil {
-			return err
-		}
-	}
 
-	a.inBackground((&traffic.Recorder{Redis: a.Stores.Redis, Metrics: a.Services.Metrics}).Run)
-	stopClaiming := a.inBackground(a.Services.Delivery.Run)
+	a.inBackground((&traffic.Recorder{DB: a.Stores.DB, Metrics: a.Services.Metrics}).Run)
+	a.inBackground(a.Services.Delivery.Queue.Run)
+	stopDelivering := a.inBackground(a.Services.Delivery.Run)
 	if staleKeys {
 		a.inBackground(a.reseal)
 	}
 	a.serve(listener, a.handler())
-	a.onClose(stopClaiming) // first, so that attempts and requests finish side by side
+	a.onClose(stopDelivering) // first, so that attempts and requests finish side by side
 	if a.Settings.Redis != "" || a.Settings.InMemory {
 		return nil
 	}
@@ -109,33 +102,38 @@ func (a *App) listen() (net.Listener, error) {
 
 func (a *App) openStores(ctx context.Context, log *slog.Logger) (err error) {
 	s := &a.Settings
-	var dial redisx.Dialer
 	if s.InMemory {
-		dial = a.inMemory()
-	} else if dial, err = a.Stores.reach(ctx, &s.StoreSettings, log); err != nil {
-		return err
+		err = a.prepareInMemory()
+	} else {
+		err = a.Stores.prepare(&s.StoreSettings)
 	}
-	if s.APIKey == "" {
-		if s.APIKey, err = keptKey(s.DataDir, func(keys *datadir.Keys) *string { return &keys.API }, access.GenerateKey); err != nil {
-			return err
-		}
+	if err == nil && s.APIKey == "" {
+		s.APIKey, err = keptKey(s.DataDir, func(keys *datadir.Keys) *string { return &keys.API }, access.GenerateKey)
 	}
-	return a.Stores.open(ctx, dial, s.StoreSettings, store.Config{
-		TenantBacklog: int64(s.TenantBacklog), Timeout: time.Duration(s.Timeout), Retention: time.Duration(s.Retention),
-		BreakerCooldown: time.Duration(s.BreakerCooldown), DisableAfter: time.Duration(s.DisableAfter),
-	})
+	if err == nil {
+		err = a.Stores.openDatabase(ctx, s.StoreSettings, store.Config{MaxSize: int64(s.MaxDatabaseSize), TenantBacklog: int64(s.TenantBacklog)})
+	}
+	if err == nil {
+		err = a.connectRedis(ctx, log)
+	}
+	if err == nil && !s.InMemory {
+		err = a.Stores.upgrade(ctx, s.StoreSettings, log)
+	}
+	return err
 }
 
-func (a *App) inMemory() redisx.Dialer {
+// prepareInMemory stands a temporary file in for the database.
+func (a *App) prepareInMemory() error {
 	if a.Settings.APIKey == "" {
 		a.Settings.APIKey = access.GenerateKey()
 	}
 	if len(a.Settings.EncryptionKey) == 0 {
 		a.Settings.EncryptionKey = []string{subscriptions.GenerateEncryptionKey()}
 	}
-	dial, stop := redisx.InMemory()
-	a.Stores.onClose(stop)
-	return dial
+	dir, err := os.MkdirTemp("", "pombo")
+	a.Stores.onClose(func() { _ = os.RemoveAll(dir) })
+	a.Settings.Database = datadir.Dir(dir).Database()
+	return err
 }
 
 // inBackground runs work until stop is called or the node closes, which waits for it.

@@ -18,6 +18,7 @@ import (
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/redisx"
+	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -30,9 +31,8 @@ type Settings struct {
 	TokenRate float64 `group:"Serving:" default:"100" help:"Requests a second that one tenant's tokens may make of a node; 0 for no limit."`
 
 	StoreSettings
-	InMemory     bool           `group:"Storage:" help:"Need no Redis and keep nothing: for trying pombo, and for applications' tests."`
-	Retention    input.Duration `group:"Storage:" default:"168h" help:"How long an event is kept once none of its deliveries is pending."`
-	ArchiveAfter input.Duration `group:"Storage:" default:"1h" help:"When finished events move to the archive; sooner once Redis is half full."`
+	InMemory  bool           `group:"Storage:" help:"Need no Redis and keep nothing: for trying pombo, and for applications' tests."`
+	Retention input.Duration `group:"Storage:" default:"168h" help:"How long an event is kept once none of its deliveries is pending."`
 
 	RetrySchedule    []input.Duration `group:"Delivery:" default:"10s,30s,2m,10m,1h" help:"Waits before each retry, for subscriptions that have none."`
 	Timeout          input.Duration   `group:"Delivery:" default:"15s" help:"Time for one attempt, for subscriptions that have none."`
@@ -50,24 +50,25 @@ type Settings struct {
 
 	MaxEventBytes    Bytes `group:"Limits:" default:"1MiB" help:"Largest data of one event."`
 	MaxSubscriptions int   `group:"Limits:" default:"100" help:"Subscriptions in one tenant."`
-	TenantBacklog    Bytes `group:"Limits:" placeholder:"SIZE" help:"One tenant's undelivered events. By default, a quarter of Redis's memory."`
+	TenantBacklog    Bytes `group:"Limits:" placeholder:"SIZE" help:"One tenant's undelivered events. By default, a quarter of --max-database-size, or 10GiB where there is no limit."`
 
 	LogLevel     slog.Level `group:"Telemetry:" default:"info" help:"debug, info (a line for each attempt), warn or error."`
 	LogFormat    string     `group:"Telemetry:" default:"json" enum:"json,text" help:"json or text, on standard error."`
 	OTLPEndpoint string     `group:"Telemetry:" placeholder:"URL" help:"An OTLP/HTTP collector for traces, such as http://localhost:4318."`
 }
 
-// StoreSettings are the flags that find the stores and open them.
+// StoreSettings are the flags that find the database and the queue.
 type StoreSettings struct {
-	DataDir       datadir.Dir       `group:"Storage:" default:"./pombo-data" help:"With no --redis: where pombo runs a private Redis, and keeps its archive and keys."`
-	MaxMemory     Bytes             `group:"Storage:" placeholder:"SIZE" help:"The private Redis's ceiling, such as 512MiB. By default, half of the machine's or container's memory."`
-	Redis         string            `group:"Storage:" placeholder:"URL" help:"An external Redis, such as redis://:password@host:6379."`
-	RedisMode     redisx.Mode       `group:"Storage:" default:"standalone" enum:"standalone,sentinel,cluster" help:"standalone, sentinel or cluster."`
-	Durability    redisx.Durability `group:"Storage:" default:"strict" enum:"strict,relaxed" help:"strict refuses a Redis that could lose an accepted event; relaxed accepts everysec and hosts that can't be checked."`
-	MinReplicas   *int              `group:"Storage:" placeholder:"N" help:"Replicas that must have an event before its 202. By default 0, and 1 with Sentinel or Cluster."`
-	Partitions    int               `group:"Storage:" placeholder:"N" help:"Fixed at the first start. By default 1, and 16 with Cluster."`
-	Archive       string            `group:"Storage:" placeholder:"URL|FILE" help:"Where finished history moves: a postgres:// URL, a SQLite file, or none. By default, in the data directory; none with --redis."`
-	EncryptionKey []string          `group:"Storage:" placeholder:"KEY" help:"Encrypts secrets at rest. A list rotates: the first encrypts. By default, one is generated in the data directory."`
+	DataDir         datadir.Dir `group:"Storage:" default:"./pombo-data" help:"With no --redis: where pombo keeps its database and keys, and runs a private Redis."`
+	Database        string      `group:"Storage:" placeholder:"URL|FILE" help:"Holds everything: a postgres:// URL, or a SQLite file for one node. By default, a file in the data directory. Required with --redis."`
+	MaxDatabaseSize Bytes       `group:"Storage:" placeholder:"SIZE" help:"Near it, publishes are refused. By default, what the disk has free; no limit with PostgreSQL."`
+	Redis           string      `group:"Storage:" placeholder:"URL" help:"An external Redis for the queue, such as redis://:password@host:6379. It need not be persistent."`
+	RedisMode       redisx.Mode `group:"Storage:" default:"standalone" enum:"standalone,sentinel,cluster" help:"standalone, sentinel or cluster."`
+	MaxMemory       Bytes       `group:"Storage:" default:"256MiB" help:"The private Redis's ceiling."`
+	Partitions      int         `group:"Storage:" placeholder:"N" help:"How many nodes can share the deliveries. By default 1 with SQLite and 4 with PostgreSQL. It can change while all nodes are stopped."`
+	EncryptionKey   []string    `group:"Storage:" placeholder:"KEY" help:"Encrypts secrets at rest. A list rotates: the first encrypts. By default, one is generated in the data directory."`
+
+	removedFlags
 }
 
 // ParseSettings reads flags as pombo serve does, but no variables.
@@ -89,22 +90,38 @@ func (b *Bytes) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (s *StoreSettings) wantsReplicas() bool {
-	return s.RedisMode != redisx.Standalone || s.MinReplicas != nil && *s.MinReplicas > 0
+func (s *StoreSettings) check() error {
+	s.Database, s.Redis = strings.TrimSpace(s.Database), strings.TrimSpace(s.Redis)
+	switch err := s.removedFlags.check(); {
+	case err != nil:
+		return err
+	case s.Redis != "" && s.Database == "":
+		return errors.New("--redis needs --database, a postgres:// URL or a file on a lasting disk, which holds everything; " +
+			"if this Redis holds the data of an earlier release, stop all of its nodes and add the flag, and pombo copies the data over")
+	case s.Redis == "" && s.RedisMode != redisx.Standalone:
+		return errors.New("--redis-mode needs --redis")
+	case s.MaxMemory < 8<<20:
+		return errors.New("--max-memory: must be at least 8MiB; write the unit, as in 512MiB")
+	case s.MaxDatabaseSize != 0 && s.MaxDatabaseSize < 1<<20:
+		return errors.New("--max-database-size: must be at least 1MiB; write the unit, as in 20GiB")
+	case s.Partitions < 0 || s.Partitions > 64:
+		return errors.New("--partitions: must be 1 to 64")
+	}
+	return nil
 }
 
 func (s *Settings) check() error {
 	s.SignatureHeader = http.CanonicalHeaderKey(strings.TrimSpace(s.SignatureHeader))
 	s.PublicURL, s.APIKey = strings.TrimRight(strings.TrimSpace(s.PublicURL), "/"), strings.TrimSpace(s.APIKey)
-	switch {
+	switch storeErr := s.StoreSettings.check(); {
 	case s.Listen == "": // or it would be any port, of every interface
 		return errors.New("--listen: is empty; give an address such as 127.0.0.1:8080")
-	case s.InMemory && s.Redis != "":
-		return errors.New("--in-memory keeps nothing and --redis keeps everything; give one of them")
-	case s.InMemory && s.wantsReplicas():
-		return errors.New("--in-memory has no replicas; leave out --redis-mode and --min-replicas")
-	case s.Role != "all" && s.Redis == "":
-		return fmt.Errorf("--role %s needs --redis, which its nodes share", s.Role)
+	case s.InMemory && (s.Redis != "" || s.Database != ""):
+		return errors.New("--in-memory keeps nothing; leave it out, or leave out --redis and --database")
+	case storeErr != nil:
+		return storeErr
+	case s.Role != "all" && (s.Redis == "" || !sqldb.IsPostgres(s.Database)):
+		return fmt.Errorf("--role %s needs --redis and a postgres:// --database, which its nodes share", s.Role)
 	case s.Redis != "" && (s.APIKey == "" || len(s.EncryptionKey) == 0):
 		return errors.New("--redis needs --api-key and --encryption-key, the same on every node; pombo keygen makes both")
 	case s.MaxEventBytes < 1 || s.MaxEventBytes > delivery.MaxBatchBytes:

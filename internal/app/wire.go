@@ -12,6 +12,7 @@ import (
 
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/delivery/schedule"
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/api"
 	"github.com/pombo/pombo/internal/catalog"
@@ -38,25 +39,28 @@ func (a *App) wire(ctx context.Context, log *slog.Logger) error {
 	metrics := telemetry.NewMetrics()
 	metrics.Registry.MustRegister(gauges{stores})
 
-	registry := subscriptions.NewRegistry(stores.Store, subscriptions.Config{
+	node, tasks, err := a.join(ctx, log)
+	if err != nil {
+		return err
+	}
+	registry := subscriptions.NewRegistry(stores.Store, tasks, subscriptions.Config{
 		Keyring: stores.Keyring, Guard: guard, MostPerTenant: s.MaxSubscriptions, SignatureHeader: s.SignatureHeader,
 		Defaults: subscriptions.Defaults{Timeout: s.Timeout, RetrySchedule: append([]input.Duration{}, s.RetrySchedule...)},
 	})
-	tiers := history.Config{Retention: time.Duration(s.Retention), ArchiveAfter: time.Duration(s.ArchiveAfter)}
-	if stores.Archive != nil {
-		tiers.Archive = stores.Archive
-	}
-	past, eventTypes := history.New(stores.Store, registry, tiers, log), catalog.New(stores.Redis)
+	past, eventTypes := history.New(stores.Store, registry), catalog.New(stores.DB)
 	deliveries := delivery.New(delivery.Parts{
-		Redis: stores.Redis, Store: stores.Store, Subscriptions: registry, History: past, Catalog: eventTypes,
+		Store: stores.Store, Queue: tasks, Subscriptions: registry, History: past, Catalog: eventTypes,
 		Sender: sender, Metrics: metrics, Tracer: tracer, Log: log,
 	}, delivery.Config{
-		Works: s.Role != "api", MaxEventBytes: int(s.MaxEventBytes), BreakerThreshold: s.BreakerThreshold, Retention: tiers.Retention,
+		Node: node, MaxEventBytes: int(s.MaxEventBytes), Retention: time.Duration(s.Retention),
 		SignatureHeader: s.SignatureHeader, UserAgent: cmp.Or(s.UserAgent, "pombo/"+version.String()),
+		Policy: schedule.Policy{
+			BreakerThreshold: s.BreakerThreshold, BreakerCooldown: time.Duration(s.BreakerCooldown), DisableAfter: time.Duration(s.DisableAfter),
+		},
 	})
 
 	a.Services = api.Services{
-		Access:  access.New(stores.Redis, access.Config{AdminKey: s.APIKey, TokenRate: s.TokenRate}),
+		Access:  access.New(stores.DB, access.Config{AdminKey: s.APIKey, TokenRate: s.TokenRate}),
 		Catalog: eventTypes, Delivery: deliveries, History: past, Subscriptions: registry, Store: stores.Store,
 		Metrics: metrics, Tracer: tracer, Log: log, PublicURL: cmp.Or(s.PublicURL, a.URL), MaxEventBytes: int(s.MaxEventBytes),
 	}
@@ -69,7 +73,7 @@ func (a *App) handler() http.Handler {
 	}
 	// The pages get what the API has no route for, so they cost its calls nothing.
 	router := api.NewRouter(a.Services)
-	pages := console.Parts{Services: a.Services, Redis: a.Stores.Redis, SignatureHeader: a.Settings.SignatureHeader}
+	pages := console.Parts{Services: a.Services, SignatureHeader: a.Settings.SignatureHeader}
 	router.NotFoundHandler = console.New(pages, router.NotFoundHandler)
 	return router
 }

@@ -27,25 +27,16 @@ func (q *Queue[T]) Offer(item T) bool {
 	}
 }
 
-// Add adds an item, waiting for room until ctx ends.
-func (q *Queue[T]) Add(ctx context.Context, item T) {
-	if q.Offer(item) {
-		return
-	}
-	select {
-	case q.items <- item:
-	case <-ctx.Done():
-	}
-}
-
-// Run hands one group after another to handle until ctx ends. handle must not
-// keep the slice.
+// Run hands one group after another to handle, until ctx has ended and nothing is
+// waiting. handle must not keep the slice.
 func (q *Queue[T]) Run(ctx context.Context, handle func(context.Context, []T)) {
 	var group []T
 	for {
 		select {
 		case <-ctx.Done():
-			return
+			if len(q.items) == 0 {
+				return
+			}
 		case first := <-q.items:
 			group = append(group[:0], first)
 			for weight := q.weight(first); weight < q.most && len(q.items) > 0; {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pombo/pombo/delivery/history"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -21,9 +21,9 @@ var whyDisabled = map[string]string{
 
 func conditionOf(s subscriptions.View) verdict {
 	switch {
-	case s.Status == store.Disabled:
+	case s.Status == webhook.Disabled:
 		return verdict{"bad", "Disabled", whyDisabled[s.DisabledReason] + " Nothing is sent. Mend the endpoint, then resume and replay what it missed."}
-	case s.Status == store.Paused:
+	case s.Status == webhook.Paused:
 		return verdict{"idle", "Paused", "Deliveries wait until it is resumed."}
 	case s.Health.Breaker != subscriptions.Closed:
 		return verdict{"bad", "Failing", "The endpoint keeps failing, so deliveries are held while single ones probe it. A test shows its answer. Once it is mended, resume to send them now."}

@@ -7,7 +7,7 @@ import (
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -34,7 +34,7 @@ func (c *console) tableOf(v *visit, filter history.DeliveryFilter) (table delive
 
 type deliveriesPage struct {
 	deliveryTable
-	Statuses []store.Status
+	Statuses []webhook.Status
 	Filtered bool
 }
 
@@ -44,14 +44,14 @@ func (c *console) deliveries(v *visit) error {
 		return err
 	}
 	filter := history.DeliveryFilter{
-		Status: store.Status(v.Field("status")), SubscriptionID: v.Field("subscription_id"), EventID: v.Field("event_id"),
+		Status: webhook.Status(v.Field("status")), SubscriptionID: v.Field("subscription_id"), EventID: v.Field("event_id"),
 		Period: period, Paging: v.paging(),
 	}
 	table, err := c.tableOf(v, filter)
 	if err != nil {
 		return err
 	}
-	return show(v, "deliveries", deliveriesPage{table, store.Statuses, filter != history.DeliveryFilter{}})
+	return show(v, "deliveries", deliveriesPage{table, webhook.Statuses, filter != history.DeliveryFilter{}})
 }
 
 type deliveryPage struct {
@@ -69,13 +69,13 @@ func (c *console) delivery(v *visit) (err error) {
 	if p.Subscription, err = c.Subscriptions.Get(v.Context(), v.Tenant, p.SubscriptionID); err != nil && !problem.Is(err, http.StatusNotFound) {
 		return err
 	}
-	record, err := c.History.Record(v.Context(), v.Tenant, p.EventID, store.Parts{Data: true})
+	event, err := c.History.StoredEvent(v.Context(), v.Tenant, p.EventID)
 	if err != nil {
 		return err
 	}
-	if !record.Event.Erased {
+	if !event.Erased() {
 		var data []byte
-		if p.Payload, data, err = record.Event.Body(); err != nil {
+		if p.Payload, data, err = event.Body(); err != nil {
 			return err
 		}
 		if p.Subscription != nil && p.Subscription.Body == subscriptions.Raw {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 var templateFuncs = template.FuncMap{
@@ -22,7 +22,7 @@ var templateFuncs = template.FuncMap{
 	"text":       visible,
 	"json":       formatJSON,
 	"indented":   indented,
-	"words":      func(reason history.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") },
+	"words":      func(reason webhook.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") },
 	"size":       func(data []byte) string { return humanize.IBytes(uint64(len(data))) },
 	"sentence":   sentence,
 	"statusText": http.StatusText,

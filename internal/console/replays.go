@@ -8,7 +8,7 @@ import (
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -55,7 +55,7 @@ type replayPage struct {
 func (p replayPage) Finished() int { return p.Queued - p.Waiting }
 
 // Done reports whether nothing more will happen.
-func (p replayPage) Done() bool { return p.Status == store.JobCompleted && p.Waiting == 0 }
+func (p replayPage) Done() bool { return p.Status == webhook.ReplayCompleted && p.Waiting == 0 }
 
 func (c *console) replayProgress(v *visit) (err error) {
 	var p replayPage
@@ -77,12 +77,8 @@ func (c *console) replayProgress(v *visit) (err error) {
 // stillWaiting is at most how many of the queued deliveries have yet to finish.
 // The subscription's count holds newer ones too, so the replay's own range says when it is none.
 func (c *console) stillWaiting(v *visit, p replayPage) (int, error) {
-	job, err := c.Store.Job(v.Context(), v.Tenant, p.ID)
-	if job == nil {
-		return 0, err
-	}
 	pending, err := c.History.Deliveries(v.Context(), v.Tenant, history.DeliveryFilter{
-		Status: store.StatusPending, SubscriptionID: p.SubscriptionID, Period: history.Period{Until: job.Before.Time()}, Paging: input.Paging{Limit: 1},
+		Status: webhook.Pending, SubscriptionID: p.SubscriptionID, Period: history.Period{Until: p.Until}, Paging: input.Paging{Limit: 1},
 	})
 	if len(pending.Data) == 0 {
 		return 0, err

@@ -22,11 +22,11 @@ type Dir string
 // Default is used unless the operator names another.
 const Default = "./pombo-data"
 
-// Redis is where the private Redis runs.
-func (d Dir) Redis() string { return d.file("redis") }
+// Queue is where the private Redis has its socket and its log.
+func (d Dir) Queue() string { return d.file("queue") }
 
-// Archive is the SQLite file of finished history.
-func (d Dir) Archive() string { return d.file("archive.db") }
+// Database is the SQLite file.
+func (d Dir) Database() string { return d.file("pombo.db") }
 
 // KeysFile holds the generated keys, as lines for a shell.
 func (d Dir) KeysFile() string { return d.file("keys.env") }

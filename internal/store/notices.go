@@ -2,41 +2,80 @@ package store
 
 import (
 	"context"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
-// Notice is something that the operator should hear of. Scripts write it to an
-// outbox with the change that it reports.
-type Notice struct {
-	At           Position `json:"id"` // unique in its partition
-	Type         string   `json:"type"`
-	Tenant       string   `json:"tenant"`
-	Subscription string   `json:"subscription_id"`
-	Reason       string   `json:"reason"`
-	Count        int      `json:"count"`
+const (
+	// Notices are stored even when the database is full, so a subscription that flaps,
+	// or is resumed in a loop, may raise only this many of each type in an hour.
+	noticesPerHour = 120
+	// Failure notices are batched, so they stay under that limit.
+	gatherFailures = time.Second
+	betweenReports = 30 * time.Second
+)
 
-	entry string
+// notify stores a notice about a subscription, to be published after the commit.
+func (c *change) notify(sub *webhook.Subscription, notice webhook.Notice) {
+	tenant := c.tenants[sub.TenantID].Name
+	if tenant == webhook.NoticeTenant {
+		return // or a broken endpoint for notices would feed itself
+	}
+	if c.now.Sub(sub.NoticesSince) >= time.Hour {
+		sub.NoticesSince, sub.Notices = c.now, map[string]int{}
+	}
+	if sub.Notices[notice.Type]++; sub.Notices[notice.Type] <= noticesPerHour {
+		notice.ID, notice.At, notice.Tenant, notice.Subscription = "ntc_"+ulid.Make().String(), c.now, tenant, sub.ID
+		insertNotice(c.Tx, notice)
+	}
 }
 
-// Notices returns the oldest notices in the outbox.
-func (p *Partition) Notices(ctx context.Context, limit int) ([]Notice, error) {
-	entries, err := p.store.redis.LRange(ctx, p.root+"notices", 0, int64(limit-1)).Result()
-	if err != nil {
-		return nil, unavailable(err)
-	}
-	notices := make([]Notice, len(entries))
-	for i := 0; i < len(entries) && err == nil; i++ {
-		notices[i].entry = entries[i]
-		err = parseDocument(entries[i], &notices[i])
-	}
-	return notices, err
+func insertNotice(tx *sqldb.Tx, n webhook.Notice) {
+	tx.Exec("INSERT INTO pombo_notices (id, at, type, data) VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO NOTHING", n.ID, n.At, n.Type, encode(tx, n))
 }
 
-// RemoveNotices takes published notices out of the outbox.
-func (p *Partition) RemoveNotices(ctx context.Context, notices []Notice) error {
-	pipe := p.store.redis.Pipeline()
-	for _, notice := range notices {
-		pipe.LRem(ctx, p.root+"notices", 1, notice.entry)
+func (c *change) countFailure(key webhook.SubscriptionKey) {
+	if sub := c.subscription(key); sub != nil {
+		if sub.UnreportedFailures++; sub.UnreportedFailures == 1 {
+			sub.NextReport = max(sub.NextReport, c.now.Add(gatherFailures))
+		}
 	}
-	_, err := pipe.Exec(ctx)
-	return unavailable(err)
+}
+
+func (c *change) reportFailures(sub *webhook.Subscription) {
+	if sub.UnreportedFailures > 0 && sub.NextReport <= c.now {
+		c.notify(sub, webhook.Notice{Type: webhook.FailedNotice, Count: sub.UnreportedFailures})
+		sub.UnreportedFailures, sub.NextReport = 0, c.now.Add(betweenReports)
+	}
+}
+
+// Notices returns the oldest notices that have yet to be published.
+func (s *Store) Notices(ctx context.Context, limit int) ([]webhook.Notice, error) {
+	return read(ctx, s, func(tx *sqldb.Tx) (notices []webhook.Notice) {
+		for row := range tx.Query("SELECT id, at, type, data FROM pombo_notices ORDER BY id LIMIT $1", limit) {
+			var n webhook.Notice
+			var data string
+			if row.Scan(&n.ID, &n.At, &n.Type, &data) {
+				decode(tx, data, &n)
+			}
+			notices = append(notices, n)
+		}
+		return notices
+	})
+}
+
+// RemoveNotices forgets notices that have been published.
+func (s *Store) RemoveNotices(ctx context.Context, notices []webhook.Notice) error {
+	var ids sqldb.Inputs
+	for _, n := range notices {
+		ids.Add(n.ID)
+	}
+	return s.db.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.ExecEach("DELETE FROM pombo_notices WHERE id = $1", ids)
+		return nil
+	})
 }

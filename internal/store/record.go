@@ -1,123 +1,118 @@
 package store
 
-import "slices"
+import (
+	"context"
+	"slices"
 
-// Status is the state of a delivery.
-type Status string
-
-// The statuses.
-const (
-	StatusPending   Status = "pending"
-	StatusSucceeded Status = "succeeded"
-	StatusFailed    Status = "failed"
-	StatusCanceled  Status = "canceled"
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
-// Statuses lists every status.
-var Statuses = []Status{StatusPending, StatusSucceeded, StatusFailed, StatusCanceled}
-
-// Spot is where in its lane a pending delivery is.
-type Spot string
-
-// The spots; lanes.lua describes them.
-const (
-	InBacklog Spot = "backlog"
-	InRetries Spot = "retries"
-	InLine    Spot = "lines"
-	InFlight  Spot = "leases"
-)
-
-// Delivery is one event for one lane.
-type Delivery struct {
-	Lane         int
-	Subscription string
-	Status       Status
-	Spot         Spot   // if pending
-	Due          Millis // if in the backlog or the retries
-
-	journal string
+// Progress is what a partition's owner has done since its last commit.
+type Progress struct {
+	Results []*webhook.Result
+	Reports map[webhook.SubscriptionKey]Report
+	Blocks  []Block
+	Flights []Flight              // attempts to list as in flight
+	Landed  []webhook.DeliveryKey // attempts that were listed and have ended
 }
 
-// Journal returns what has happened to the delivery.
-func (d *Delivery) Journal() (Journal, error) { return parseJournal(d.journal) }
-
-// Record is an event with its deliveries: what moves between Redis, the archive
-// and a backup.
-type Record struct {
-	Event      *Event
-	Deliveries []Delivery
-	Finished   Millis // when its last delivery ended; set only on the way out of Redis
-	Archived   bool   // it was read from the archive
-
-	lanes []int // the event's, and those that replays added
+// Report is the news of one subscription's endpoint.
+type Report struct {
+	Health  webhook.Health
+	Reset   int64  // the subscription's, as the owner knows it
+	Disable string // why the subscription is to be disabled, if it is
 }
 
-// Delivery returns the record's delivery for a lane, or nil.
-func (r *Record) Delivery(lane int) *Delivery {
-	if i := slices.IndexFunc(r.Deliveries, func(d Delivery) bool { return d.Lane == lane }); i >= 0 {
-		return &r.Deliveries[i]
+// Block sets a delivery aside until an earlier one with its ordering key has finished.
+type Block struct {
+	Waiting
+	Behind webhook.Position
+}
+
+func (p *Progress) tenants() (ids []webhook.TenantID) {
+	for _, result := range p.Results {
+		ids = append(ids, result.Delivery.TenantID)
 	}
-	return nil
-}
-
-// Erase makes the record what it is once its event is erased.
-func (r *Record) Erase() {
-	r.Event = r.Event.WithoutData()
-	for i := range r.Deliveries {
-		r.Deliveries[i].journal = withoutResponses(r.Deliveries[i].journal)
+	for key := range p.Reports {
+		ids = append(ids, key.TenantID)
 	}
+	for _, block := range p.Blocks {
+		ids = append(ids, block.TenantID)
+	}
+	return ids
 }
 
-// Parts says how much of each record to load, beyond the event's header.
-type Parts struct {
-	Data       bool
-	Deliveries bool
-	NoJournals bool  // the deliveries' journals, which can be long, may be left out
-	Lanes      []int // if not nil, deliveries of other lanes may be left out
+// Record commits an owner's progress, and returns the deliveries of its results as
+// they are afterwards. It is safe to repeat after a failure.
+//
+// Once the lease has passed to another owner, only the results of attempts that are
+// still listed as in flight count. The new owner makes the others again.
+func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (recorded []webhook.Delivery, err error) {
+	err = s.change(ctx, p.tenants(), func(c *change) error {
+		owner := c.Get("SELECT 1 FROM pombo_leases WHERE partition = $1 AND epoch = $2 FOR SHARE", lease.Number, lease.Epoch).Scan(new(int))
+		results := p.Results
+		if owner {
+			listFlights(c.Tx, lease, p.Flights)
+			c.block(p.Blocks)
+		} else {
+			results = stillListed(c.Tx, lease, results)
+		}
+		unlistFlights(c.Tx, lease, p.Landed)
+		recorded = c.addResults(results)
+		for key, report := range p.Reports {
+			if owner && c.isLive(key.TenantID) {
+				c.applyReport(key, report)
+			}
+		}
+		return nil
+	})
+	return recorded, err
 }
 
-// Whole loads everything.
-var Whole = Parts{Data: true, Deliveries: true}
-
-// Pack returns the record without its tenant and position: its description,
-// and its compressed data, which is empty for an erased event.
-func (r *Record) Pack() (description, data []byte) {
-	out := make(encoder, 0, 128)
-	out.text(string(r.Event.header()))
-	out.number(int64(r.Finished))
-	out.number(int64(len(r.Deliveries)))
-	for _, d := range r.Deliveries {
-		out.number(int64(d.Lane))
-		out.text(d.Subscription)
-		out.number(int64(slices.Index(Statuses, d.Status)))
-		out.text(d.journal)
-		if d.Status == StatusPending {
-			out.text(string(d.Spot))
-			out.number(int64(d.Due))
+func (c *change) addResults(results []*webhook.Result) (recorded []webhook.Delivery) {
+	keys, byKey := make([]webhook.DeliveryKey, 0, len(results)), make(map[webhook.DeliveryKey]webhook.Result, len(results))
+	for _, result := range results {
+		if key := result.Delivery.DeliveryKey; c.isLive(key.TenantID) {
+			keys, byKey[key] = append(keys, key), *result
 		}
 	}
-	return out, r.Event.packed
+	edits := c.edit(isDelivery, keysOf(keys))
+	for i := range edits {
+		d := &edits[i].after
+		result := byKey[d.DeliveryKey]
+		if d.Revision != result.Delivery.Revision && c.isErased(d.Event()) {
+			result.Attempt = result.Attempt.WithoutResponse()
+		}
+		d.Record(&result, c.now)
+		recorded = append(recorded, *d)
+	}
+	c.saveEdits(edits)
+	return recorded
 }
 
-// Unpack is the inverse of Pack. data may be nil if it is not needed.
-func Unpack(tenant string, position Position, description, data []byte) (*Record, error) {
-	in := decoder{rest: string(description)}
-	event, err := parseHeader(tenant, position, in.text())
-	if err != nil {
-		return nil, err
+func (c *change) applyReport(key webhook.SubscriptionKey, report Report) {
+	sub := c.subscription(key)
+	if sub == nil || sub.Reset != report.Reset || sub.Status.Closed() {
+		return // the report is about an endpoint that has since been moved, resumed or given up
 	}
-	event.packed = data
-	r := &Record{Event: event, Finished: Millis(in.number())}
-	for range in.count() {
-		d := Delivery{Lane: int(in.number()), Subscription: in.text()}
-		status := in.number()
-		if status < 0 || status >= int64(len(Statuses)) {
-			return nil, errCorrupt
-		}
-		if d.Status, d.journal = Statuses[status], in.text(); d.Status == StatusPending {
-			d.Spot, d.Due = Spot(in.text()), Millis(in.number())
-		}
-		r.Deliveries = append(r.Deliveries, d)
+	if c.setHealth(sub, report.Health); report.Disable != "" {
+		c.setStatus(sub, webhook.Disabled)
+		sub.DisabledReason = report.Disable
+		c.notify(sub, webhook.Notice{Type: webhook.DisabledNotice, Reason: report.Disable})
 	}
-	return r, in.err
+}
+
+// block leaves a delivery alone if it has changed since it was read, or if the one
+// ahead of it has finished, since nothing would then unblock it.
+func (c *change) block(blocks []Block) {
+	var ahead, blocked sqldb.Inputs
+	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !c.isLive(b.TenantID) })
+	for _, b := range blocks {
+		ahead.Add(b.Behind, b.TenantID, b.Number)
+	}
+	for i := range c.QueryEach("SELECT 1 FROM pombo_delivery_log WHERE "+isDelivery+" AND finished = 0", ahead) {
+		blocked.Add(blocks[i].Position, blocks[i].TenantID, blocks[i].Number, blocks[i].Stage, blocks[i].Due)
+	}
+	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'blocked' WHERE "+isDelivery+" AND stage || '' = $4 AND due = $5", blocked)
 }

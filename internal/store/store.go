@@ -1,176 +1,115 @@
-// Package store keeps pombo's records in Redis, where they are the truth.
-// Each change of state is one Lua script that does bookkeeping only; what to
-// do about a reply is decided by the caller. docs/architecture.md has the keys.
+// Package store keeps pombo's records in the database, where they are the truth.
+// It does the bookkeeping, and its callers decide what a reply means or what to
+// send next. schema.sql has the tables, and change.go the rule for writing to them.
 package store
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
-	"hash/crc32"
-	"strconv"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
-	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/batch"
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
-// Format is the version of the layout that this package reads and writes.
-const Format = 1
-
-const (
-	metaKey           = "pombo:meta"
-	clusterPartitions = 16
-	callTimeout       = 5 * time.Second
+// Why a write was refused.
+var (
+	ErrStale    = errors.New("the tenant's subscriptions have changed")
+	ErrIDTaken  = errors.New("an event id is taken")
+	ErrQuota    = errors.New("the tenant has reached its quota")
+	ErrFull     = errors.New("the database is full")
+	ErrBusy     = errors.New("the database is not keeping up")
+	ErrNotFound = errors.New("it is not in the database")
 )
 
-// Config is what the scripts need to know of the operator's settings.
+// Config is the operator's settings for the store.
 type Config struct {
-	Partitions      int           // fixed at first start; zero takes the store's, or the default
-	MinReplicas     int           // replicas that must have an event before Accept returns
-	TenantBacklog   int64         // bytes; a quarter of Redis's memory when zero
-	Timeout         time.Duration // of an attempt, for lanes that have none of their own
-	HasArchive      bool
-	BreakerCooldown time.Duration
-	DisableAfter    time.Duration
-	Retention       time.Duration
+	MaxSize       int64 // bytes; zero leaves the disk as the only limit
+	TenantBacklog int64 // bytes; zero is a quarter of the size limit
 }
 
 // Store is safe for concurrent use.
 type Store struct {
-	redis      redis.UniversalClient
-	config     Config
-	identity   atomic.Pointer[identity]
-	partitions []*Partition
-	calls      chan []Call
-	recent     recentEvents
-	stop       context.CancelFunc
-	running    sync.WaitGroup
+	db     *sqldb.DB
+	config Config
+	id     string
+
+	clockOffset  atomic.Int64 // how far the database's clock is ahead of this node's
+	space        spaceGauge
+	scrubDue     atomic.Bool
+	flights      localFlights
+	publications *batch.Queue[*Publication]
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
 }
 
-// Open prepares a new store or checks that this node fits an existing one.
-func Open(ctx context.Context, client redis.UniversalClient, config Config) (*Store, error) {
-	s := &Store{redis: client, config: config, calls: make(chan []Call, 4096)}
-	count, err := s.readMeta(ctx)
-	if err != nil {
+// Open returns the store in a database, whose tables it creates if there are none.
+func Open(ctx context.Context, db *sqldb.DB, config Config) (*Store, error) {
+	s := &Store{db: db, config: config, publications: batch.NewQueue(8192, groupWeight, (*Publication).weight)}
+	if err := prepareSchema(ctx, db); err != nil {
 		return nil, err
 	}
-	for number := range count {
-		s.partitions = append(s.partitions, newPartition(s, number))
-	}
-	if err := s.MeasureMemory(ctx); err != nil {
+	var err error
+	if s.id, err = s.Meta(ctx, MetaID); err != nil {
 		return nil, err
 	}
+	if err := errors.Join(s.SyncClock(ctx), s.MeasureSpace(ctx)); err != nil {
+		return nil, err
+	}
+	s.scrubDue.Store(true) // the last process may have died between an erasure and its scrub
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	for _, p := range s.partitions {
-		s.running.Go(func() { p.publications.Run(ctx, p.acceptAll) })
-	}
+	s.running.Go(func() { s.publications.Run(ctx, s.acceptGroup) })
 	return s, nil
 }
 
-func (s *Store) readMeta(ctx context.Context) (partitions int, err error) {
-	partitions = s.config.Partitions
-	if partitions == 0 {
-		partitions = 1
-		if _, clustered := s.redis.(*redis.ClusterClient); clustered {
-			partitions = clusterPartitions
-		}
-	}
-	format, err := s.Pin(ctx, "format", strconv.Itoa(Format))
-	if err != nil {
-		return 0, err
-	}
-	if format != strconv.Itoa(Format) {
-		return 0, fmt.Errorf("the store has format version %s and this pombo reads version %d: run the release that wrote it, or a later one", format, Format)
-	}
-	stored, err := s.Pin(ctx, "partitions", strconv.Itoa(partitions))
-	if err != nil {
-		return 0, err
-	}
-	if s.config.Partitions != 0 && stored != strconv.Itoa(partitions) {
-		return 0, fmt.Errorf("the store has %s partitions, not %d: leave out --partitions, or export and import into a new store", stored, partitions)
-	}
-	if _, err = s.Pin(ctx, "id", rand.Text()[:10]); err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(stored)
-}
-
-// Pin stores a fact about the store unless it has one by that name, and
-// returns the stored value.
-func (s *Store) Pin(ctx context.Context, name, value string) (string, error) {
-	if err := s.redis.HSetNX(ctx, metaKey, name, value).Err(); err != nil && !redis.IsOOMError(err) {
-		return "", unavailable(err)
-	}
-	stored, err := s.redis.HGet(ctx, metaKey, name).Result()
-	return stored, unavailable(err)
-}
-
-// Pinned returns a fact stored by Pin, or "".
-func (s *Store) Pinned(ctx context.Context, name string) (string, error) {
-	values, err := s.hashValues(ctx, metaKey, name)
-	if err != nil {
-		return "", err
-	}
-	return values[0], nil
-}
-
-// Probe returns an error unless every partition takes a write, and the store is Whole.
-func (s *Store) Probe(ctx context.Context) error {
-	for _, p := range s.partitions {
-		if _, err := p.write(ctx, fenceScript, newArguments()); err != nil {
-			return err
-		}
-	}
-	return s.Whole()
-}
-
-// Close stops accepting. It leaves the Redis client open.
+// Close stops accepting events. It leaves the database open.
 func (s *Store) Close() {
 	s.stop()
 	s.running.Wait()
 }
 
-// ID tells this store from any other.
-func (s *Store) ID() string { return s.identity.Load().id }
+// DB returns the database, for the packages that have tables of their own in it.
+func (s *Store) DB() *sqldb.DB { return s.db }
 
-// Partitions returns every partition, by number.
-func (s *Store) Partitions() []*Partition { return s.partitions }
+// ID tells this store's history from any other's. An import keeps it, so feed cursors stay valid.
+func (s *Store) ID() string { return s.id }
 
-// PartitionOf returns the partition that holds everything of a tenant.
-func (s *Store) PartitionOf(tenant string) *Partition {
-	return s.partitions[crc32.ChecksumIEEE([]byte(tenant))%uint32(len(s.partitions))]
+// Now returns the time by the database's clock, which all nodes share.
+func (s *Store) Now() webhook.Time {
+	return webhook.Time(time.Now().UnixMicro() + s.clockOffset.Load())
 }
 
-// Call asks for a worker to look at a lane, at once or at a later time.
-type Call struct {
-	Lane  Lane
-	At    time.Time // by a node's clock; zero is now
-	Alarm Millis    // the same by the store's, by which the lane knows the call
-}
-
-// Calls yields the calls that this node's scripts have made. The sweeper makes
-// good any that is dropped or never acted on.
-func (s *Store) Calls() <-chan []Call { return s.calls }
-
-// hashValues returns the fields of a hash, with "" for those that it lacks.
-func (s *Store) hashValues(ctx context.Context, key string, fields ...string) ([]string, error) {
-	if len(fields) == 0 {
-		return nil, nil
+// SyncClock measures how far this node's clock is from the database's.
+func (s *Store) SyncClock(ctx context.Context) error {
+	asked := time.Now()
+	theirs, err := s.db.Now(ctx)
+	if err != nil {
+		return err
 	}
-	reply, err := s.redis.HMGet(ctx, key, fields...).Result()
-	return texts(reply), unavailable(err)
+	// The database read its clock at some moment during the call, which bounds the
+	// offset. It moves only as far as it must, so that the network's jitter never moves it.
+	least, most := theirs.Sub(time.Now()).Microseconds(), theirs.Sub(asked).Microseconds()+1
+	s.clockOffset.Store(min(max(s.clockOffset.Load(), least), most))
+	return nil
 }
 
-func texts(reply []any) []string {
-	values := make([]string, len(reply))
-	for i, value := range reply {
-		values[i], _ = value.(string)
-	}
-	return values
+// Probe returns an error unless the database takes a write.
+func (s *Store) Probe(ctx context.Context) error {
+	return s.db.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.Exec("DELETE FROM pombo_meta WHERE name = ''")
+		return nil
+	})
 }
 
-func unavailable(err error) error { return problem.Unavailable("the store", err) }
+// read runs a query that has a result.
+func read[T any](ctx context.Context, s *Store, query func(*sqldb.Tx) T) (result T, err error) {
+	err = s.db.Read(ctx, func(tx *sqldb.Tx) error {
+		result = query(tx)
+		return nil
+	})
+	return result, err
+}

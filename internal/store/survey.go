@@ -2,67 +2,61 @@ package store
 
 import (
 	"context"
+	"math"
 	"time"
+
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
-// Survey sums up every lane. It is not taken at one instant.
+// Survey sums up every subscription. It is not taken at one instant.
 type Survey struct {
 	Subscriptions, Paused, Disabled, OpenBreakers int
 
 	Pending, InFlight int
 	OldestDue         time.Duration // how long a delivery that could go now has waited
-	Finished          int64         // events in Redis that have no pending delivery; one that was replayed twice counts twice
-	OldestFinished    time.Duration
-	Memory            Memory // of the fullest master
+	Space             Space
+
+	Nodes               int // that are running
+	Partitions, Unowned int
 }
 
-// Survey reads every lane, in small steps.
+// Survey reads every subscription, and two deliveries of each that has a backlog.
 func (s *Store) Survey(ctx context.Context) (Survey, error) {
-	survey := Survey{Memory: s.Fullest()}
-	for _, p := range s.partitions {
-		finished, err := p.OldestFinished(ctx)
-		if err != nil {
-			return survey, err
-		}
-		survey.Finished += finished.Count - finished.Changed
-		survey.OldestFinished = max(survey.OldestFinished, finished.Age)
-
-		fields, isName := s.redis.HScan(ctx, p.root+"lanes", 0, "", 1000).Iterator(), false
-		for field := range fields.Vals(ctx) {
-			if isName = !isName; isName { // its document is next
-				continue
-			}
-			var lane LaneState
-			if err := parseDocument(field, &lane); err != nil {
-				return survey, err
-			}
-			survey.add(lane, finished.Now)
-		}
-		if err := fields.Err(); err != nil {
-			return survey, unavailable(err)
-		}
+	flights, err := s.flightsBetween(ctx, 0, math.MaxInt64)
+	if err != nil {
+		return Survey{}, err
 	}
-	return survey, nil
+	return read(ctx, s, func(tx *sqldb.Tx) Survey {
+		v, now := Survey{InFlight: len(flights), Space: s.Space(), Partitions: getMetaNumber(tx, metaPartitions)}, s.Now()
+		tx.Get(`SELECT COUNT(*) FILTER (WHERE status <> 'deleted'), COUNT(*) FILTER (WHERE status = 'paused'),
+			COUNT(*) FILTER (WHERE status = 'disabled'), COUNT(*) FILTER (WHERE status = 'active' AND unhealthy_since > 0),
+			CAST(COALESCE(SUM(pending), 0) AS BIGINT) FROM pombo_subscriptions`).Scan(&v.Subscriptions, &v.Paused, &v.Disabled, &v.OpenBreakers, &v.Pending)
+		tx.Get("SELECT COUNT(*) FROM pombo_nodes WHERE expires > $1", now).Scan(&v.Nodes)
+		tx.Get("SELECT COUNT(*) FROM pombo_leases WHERE partition < $1 AND expires <= $2", v.Partitions, now).Scan(&v.Unowned)
+
+		for row := range tx.Query("SELECT " + subscriptionColumns + ", " + earliestDue + " FROM pombo_subscriptions s WHERE pending > 0 AND status = 'active' AND unhealthy_since = 0") {
+			var retry, untried *webhook.Time
+			sub := scanSubscription(tx, row, &retry, &untried)
+			if retry != nil && *retry == 0 {
+				retry = nil // a replay has no time from which it has waited
+			}
+			if due := max(earliest(retry, untried), sub.Health.HeldUntil); due < now {
+				v.OldestDue = max(v.OldestDue, now.Sub(due))
+			}
+		}
+		return v
+	})
 }
 
-func (s *Survey) add(lane LaneState, now time.Time) {
-	s.Pending, s.InFlight = s.Pending+lane.Pending, s.InFlight+lane.Flying
-	if lane.Status != Deleted {
-		s.Subscriptions++
-	}
-	switch {
-	case lane.Status == Deleted:
-	case lane.Status == Paused:
-		s.Paused++
-	case lane.Status == Disabled:
-		s.Disabled++
-	case lane.Breaker != nil:
-		s.OpenBreakers++
-	case lane.Pending > lane.Flying && lane.Hold.Time().Before(now):
-		for _, due := range []Millis{lane.Backlog, lane.Retries} {
-			if due != 0 {
-				s.OldestDue = max(s.OldestDue, now.Sub(due.Time()))
-			}
+// Unhealthy returns how many subscriptions are disabled or have an open breaker, and the latest of them.
+func (s *Store) Unhealthy(ctx context.Context, limit int) (total int, latest []Subscription, err error) {
+	err = s.db.Read(ctx, func(tx *sqldb.Tx) error {
+		tx.Get("SELECT COUNT(*) FROM pombo_subscriptions WHERE unhealthy_since > 0").Scan(&total)
+		for row := range tx.Query(withSettings+" WHERE unhealthy_since > 0 ORDER BY unhealthy_since DESC LIMIT $1", limit) {
+			latest = append(latest, scanWithSettings(tx, row))
 		}
-	}
+		return nil
+	})
+	return total, latest, err
 }

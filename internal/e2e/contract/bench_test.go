@@ -26,24 +26,12 @@ type landmarks struct {
 }
 
 // BenchmarkLists reads pages of one tenant's 500,000 events and as many
-// deliveries over HTTP, first from Redis and then from the archive. It takes minutes:
+// deliveries over HTTP. With POMBO_TEST_DATABASE=postgres they are in PostgreSQL:
 //
 //	go test ./internal/e2e/contract -run '^$' -bench Lists -benchtime 50x -timeout 1h
 func BenchmarkLists(b *testing.B) {
-	flags := []string{"--data-dir", b.TempDir(), "--max-memory", "2GiB", "--log-level", "warn"}
-	var deep landmarks
-	b.Run("redis", func(b *testing.B) {
-		pombo := testkit.Start(b, flags...)
-		deep = fill(b, pombo)
-		readPages(b, pombo, deep)
-	})
-	b.Run("sqlite", func(b *testing.B) {
-		pombo := testkit.Start(b, append(flags, "--archive-after", "0s")...)
-		for testkit.Must(pombo.App.Stores.Store.Survey(b.Context()))(b).Finished > 0 {
-			time.Sleep(time.Second) // it takes longer than a test's patience
-		}
-		readPages(b, pombo, deep)
-	})
+	pombo := testkit.Start(b, "--log-level", "warn")
+	readPages(b, pombo, fill(b, pombo))
 }
 
 // fill gives each event one delivery. One in 2,000 fails, and as many stay pending.

@@ -41,7 +41,7 @@ type tenant struct {
 // start runs a service for the test, and returns its tenant acme.
 func start(t *testing.T, flags ...string) *tenant {
 	t.Parallel()
-	pombo := testkit.Start(t, append(flags, "--archive", "none")...)
+	pombo := testkit.Start(t, flags...)
 	t.Cleanup(func() {
 		if err := doctor.Invariant(context.Background(), pombo.App.Stores.Store); err != nil {
 			t.Error(err)

@@ -95,11 +95,14 @@ func TestASubscriptionsLife(t *testing.T) {
 	})
 }
 
-func TestALongPauseDisables(t *testing.T) {
-	acme := start(t, "--retention", "1s")
-	acme.subscribe(`"paused":true`)
-	acme.awaitDisabled()
-	same(t, "the reason", acme.subscription().DisabledReason, "paused")
+func TestAPauseOutlastsTheRetention(t *testing.T) {
+	acme := start(t, "--retention", "100ms")
+	acme.subscribe(`"paused":true`, `"event_types":["invoice.paid"]`)
+	waiting, later := acme.publish(), acme.pombo.Publish("acme", "unwanted", "1")
+	testkit.Eventually(t, "a later event to expire", func() bool { return acme.call("GET", "/events/"+later, "").Status == 404 })
+	same(t, "the delivery", summaryOf(acme.await(waiting, client.Pending)), "pending after 0 paused")
+	acme.manage("POST", "/resume", "").Want(200)
+	same(t, "the request", acme.endpoint.Await(1)[0].EventID, waiting)
 }
 
 func TestDisablingTakesTwentyFailuresAndTime(t *testing.T) {

@@ -4,8 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -83,7 +82,7 @@ func TestTheEncryptionKeyRotatesAcrossRestarts(t *testing.T) {
 	var sub client.Subscription
 	for i, keys := range []string{testkit.EncryptionKey, newKey + "," + testkit.EncryptionKey, newKey} {
 		t.Run(fmt.Sprint("start ", i), func(t *testing.T) {
-			acme := &tenant{t, testkit.Start(t, "--data-dir", dir, "--archive", "none", "--encryption-key", keys), "acme", endpoint, sub}
+			acme := &tenant{t, testkit.Start(t, "--data-dir", dir, "--database", dir+"/pombo.db", "--encryption-key", keys), "acme", endpoint, sub}
 			switch i {
 			case 0:
 				sub = acme.subscribe()
@@ -98,7 +97,7 @@ func TestTheEncryptionKeyRotatesAcrossRestarts(t *testing.T) {
 
 func TestSecretsReachNoLogMetricNoticeOrDisk(t *testing.T) {
 	dir := t.TempDir()
-	acme := start(t, "--data-dir", dir, "--log-level", "debug", "--retry-schedule", "10ms", "--breaker-threshold", "100")
+	acme := start(t, "--data-dir", dir, "--database", dir+"/pombo.db", "--log-level", "debug", "--retry-schedule", "10ms", "--breaker-threshold", "100")
 	operator := acme.neighbour("_pombo")
 	operator.subscribe()
 	token, key := acme.token(), acme.key(client.Viewer)
@@ -125,7 +124,8 @@ func TestSecretsReachNoLogMetricNoticeOrDisk(t *testing.T) {
 	line := fmt.Sprintf(`"event_id":%q,"type":"invoice.paid","subscription":%q,"attempt":2,"status":410,"outcome":"failed","duration_ms":`, id, sub.ID)
 	same(t, "the attempts' lines, and the second's", []int{strings.Count(log, id), strings.Count(log, line)}, []int{2, 1})
 
-	journal := string(testkit.Must(os.ReadFile(testkit.Must(filepath.Glob(dir + "/redis/*/*.incr.aof"))(t)[0]))(t))
-	same(t, "whether Redis's file holds the subscription", strings.Contains(journal, sub.ID), true)
-	wantNone(t, "Redis's file", journal, encrypted...)
+	// Another process reads the files, since closing one here would drop this process's SQLite locks.
+	files := string(testkit.Must(exec.Command("cat", dir+"/pombo.db", dir+"/pombo.db-wal").Output())(t))
+	same(t, "whether the database's files hold the subscription", strings.Contains(files, sub.ID), true)
+	wantNone(t, "the database's files", files, encrypted...)
 }

@@ -1,0 +1,107 @@
+package schedule
+
+import (
+	"errors"
+	"time"
+
+	"github.com/sony/gobreaker/v2"
+
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+const longestCooldown = 10 * time.Minute
+
+// What gobreaker is told of an attempt that did not succeed.
+var (
+	errEndpoint = errors.New("the endpoint is failing")
+	errExcluded = errors.New("this says nothing about the endpoint")
+
+	verdictErrors = [...]error{NoAttempt: errExcluded, Delivered: nil, EventFailed: errExcluded, EndpointFailed: errEndpoint}
+)
+
+// A breaker is a subscription's gobreaker, with the state that is saved for it.
+// gobreaker has a fixed timeout and no reset, so it is replaced to change either.
+type breaker struct {
+	webhook.Breaker
+	policy  *Policy
+	circuit *gobreaker.TwoStepCircuitBreaker[struct{}]
+	probing bool
+}
+
+// A permit is the breaker's leave to make one request.
+type permit struct {
+	report    func(error) // nil for a probe that goes before the cooldown has ended
+	probe     bool
+	freeProbe bool
+}
+
+func newBreaker(policy *Policy, saved webhook.Breaker, now webhook.Time) *breaker {
+	b := &breaker{Breaker: saved, policy: policy}
+	if saved.Open() {
+		b.replaceCircuit(1, 1, saved.ProbeAt.Sub(now))
+	} else {
+		b.replaceCircuit(policy.BreakerThreshold, min(saved.Failures, policy.BreakerThreshold-1), policy.BreakerCooldown)
+	}
+	return b
+}
+
+// replaceCircuit makes a gobreaker that has seen some failures in a row already.
+func (b *breaker) replaceCircuit(threshold, failures uint32, cooldown time.Duration) {
+	b.circuit = gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+		Timeout:     max(cooldown, time.Nanosecond), // zero would mean a minute
+		ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= threshold },
+		IsExcluded:  func(err error) bool { return errors.Is(err, errExcluded) },
+	})
+	for range failures {
+		if report, err := b.circuit.Allow(); err == nil {
+			report(errEndpoint)
+		}
+	}
+}
+
+// allow asks gobreaker whether a delivery may be sent. Two kinds may probe although
+// it refuses: a replay, which someone is waiting for, and the first untried delivery,
+// so that a few events which always fail do not hold up good ones.
+func (b *breaker) allow(d *webhook.Delivery) (p permit, allowed bool) {
+	if b.probing {
+		return p, false
+	}
+	report, refusal := b.circuit.Allow()
+	switch {
+	case refusal == nil:
+		p.report = report
+	case d.IsReplay():
+	case b.FreeProbe && d.Stage != webhook.Retrying:
+		b.FreeProbe, p.freeProbe = false, true
+	default:
+		return p, false
+	}
+	p.probe, b.probing = b.Open(), b.Open()
+	return p, true
+}
+
+// record takes what came of a request that allow permitted.
+func (b *breaker) record(p permit, verdict Verdict, now webhook.Time) {
+	if p.report != nil {
+		p.report(verdictErrors[verdict])
+	}
+	if p.probe {
+		b.probing = false
+	}
+	switch {
+	case verdict == NoAttempt:
+		b.FreeProbe = b.Open() && (b.FreeProbe || p.freeProbe)
+	case b.Open() && verdict == Delivered:
+		*b = *newBreaker(b.policy, webhook.Breaker{}, now)
+	case b.Open() && p.probe && b.ProbeAt <= now:
+		b.Cooldown = min(2*b.Cooldown, max(b.policy.BreakerCooldown, longestCooldown))
+		b.ProbeAt = now.Add(b.Cooldown)
+		b.replaceCircuit(1, 1, b.Cooldown)
+	case b.Open():
+	case b.circuit.State() == gobreaker.StateClosed:
+		b.Failures = b.circuit.Counts().ConsecutiveFailures
+	default:
+		cooldown := b.policy.BreakerCooldown
+		b.Breaker = webhook.Breaker{OpenedAt: now, ProbeAt: now.Add(cooldown), Cooldown: cooldown, FreeProbe: true}
+	}
+}

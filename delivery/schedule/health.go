@@ -1,0 +1,81 @@
+package schedule
+
+import (
+	"time"
+
+	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+const failuresToDisable = 20
+
+// Policy is the operator's settings for failing endpoints.
+type Policy struct {
+	BreakerThreshold uint32
+	BreakerCooldown  time.Duration
+	DisableAfter     time.Duration
+}
+
+// Verdict is what an attempt says about its endpoint.
+type Verdict int
+
+// The verdicts.
+const (
+	NoAttempt      Verdict = iota // no request was made, or it failed by a fault of our own
+	Delivered                     // a 2xx
+	EventFailed                   // the endpoint works, and has refused this event
+	EndpointFailed                // it counts towards opening the breaker
+)
+
+// Outcome is what came of sending a delivery.
+type Outcome struct {
+	Verdict  Verdict
+	Result   *webhook.Result // nil with NoAttempt
+	Hold     time.Duration   // how long the whole subscription is to wait
+	TimedOut bool            // halves the window
+	Gone     bool            // disables the subscription
+}
+
+// learn updates the window, the hold and the breaker from the outcome of a flight.
+func (l *lane) learn(f *flight, outcome Outcome, now webhook.Time) {
+	if f.sub.Reset != l.sub.Reset {
+		return // the reply is from an endpoint that has since been moved or resumed
+	}
+	if outcome.Hold > 0 {
+		l.health.HeldUntil = max(l.health.HeldUntil, now.Add(outcome.Hold))
+	}
+	wasOpen := l.breaker.Open()
+	l.breaker.record(f.permit, outcome.Verdict, now)
+	if l.health.Breaker = l.breaker.Breaker; wasOpen || l.breaker.Open() {
+		l.reread() // probes are chosen in another order
+		l.window, l.resumeAt = 1, 0
+	}
+
+	switch outcome.Verdict {
+	case NoAttempt:
+	case Delivered:
+		l.health.Failures, l.health.FailingSince = 0, 0
+		l.window = min(l.window+1, l.sub.MaxInFlight)
+	default:
+		l.countFailure(outcome, now)
+	}
+}
+
+func (l *lane) countFailure(outcome Outcome, now webhook.Time) {
+	if l.health.Failures++; l.health.FailingSince == 0 {
+		l.health.FailingSince = now
+	}
+	if outcome.TimedOut {
+		l.window = max(1, l.window/2)
+	}
+	switch {
+	case outcome.Gone:
+		l.disable = webhook.DisabledGone
+	case l.disable == "" && l.health.Failures >= failuresToDisable && now.Sub(l.health.FailingSince) >= l.policy.DisableAfter:
+		l.disable = webhook.DisabledFailing
+	}
+}
+
+func (l *lane) report() store.Report {
+	return store.Report{Health: l.health, Reset: l.sub.Reset, Disable: l.disable}
+}

@@ -1,0 +1,133 @@
+package schedule
+
+import (
+	"context"
+	"time"
+
+	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// Results wait this long for others to share their commit, unless a lane needs their
+// slots. Larger groups write each index page once for many deliveries.
+const (
+	resultDelay  = 50 * time.Millisecond
+	largestGroup = 500
+)
+
+// A group is what one commit records.
+type group struct {
+	store.Progress
+	landed   []*flight
+	blocking []*lane
+	release  bool // the lease is given up once the group is committed
+}
+
+// recorder is the part of an owner that commits its progress, one group at a time.
+type recorder struct {
+	next       *group // nil while there is nothing to commit
+	urgent     bool
+	committing bool
+	released   bool
+}
+
+// group returns the group that is being gathered.
+func (o *owner) group() *group {
+	if o.next == nil {
+		g := &group{Progress: store.Progress{Reports: map[webhook.SubscriptionKey]store.Report{}}}
+		o.next = g
+		o.after(resultDelay, func() { o.urgent = o.urgent || o.next == g })
+	}
+	return o.next
+}
+
+// land takes the outcome of a flight. The flight keeps its slot and its ordering key
+// until that is committed, so a crash repeats no more than max_in_flight attempts.
+func (o *owner) land(f *flight, outcome Outcome) {
+	l, g := f.lane, o.group()
+	before := l.report()
+	if l.learn(f, outcome, o.Store.Now()); l.report() != before || l.health.LastPacedAt == f.admitted {
+		g.Reports[l.key] = l.report()
+	}
+	f.landed, g.landed = true, append(g.landed, f)
+	l.landed++
+	if outcome.Result != nil {
+		g.Results = append(g.Results, outcome.Result)
+	} else {
+		l.reread()
+	}
+	if f.listed {
+		g.Landed = append(g.Landed, f.DeliveryKey)
+	}
+	o.urgent = o.urgent || outcome.Verdict != Delivered || l.sub.Ordered || o.leaving || len(g.landed) >= largestGroup
+	if l.hasWork() {
+		o.wake(l) // its window may have grown
+	}
+}
+
+func (o *owner) addBlocks(l *lane, blocks []store.Block) {
+	if len(blocks) > 0 {
+		g := o.group()
+		g.Blocks, g.blocking, o.urgent = append(g.Blocks, blocks...), append(g.blocking, l), true
+	}
+}
+
+func (o *owner) commitIfDue(ctx context.Context) {
+	if o.next == nil || !o.urgent || o.committing {
+		return
+	}
+	g := o.next
+	o.next, o.urgent, o.committing = nil, false, true
+	for _, f := range g.landed {
+		o.Store.EndFlight(f.DeliveryKey) // before the commit, so that no read shows a finished delivery as in flight
+	}
+	go func() {
+		recorded := o.commit(ctx, g)
+		o.post(func() { o.settle(g, recorded) })
+	}()
+}
+
+// commit waits out a database that is away. It gives up only when the owner is leaving.
+func (o *owner) commit(ctx context.Context, g *group) []webhook.Delivery {
+	lasting := context.WithoutCancel(ctx)
+	for started, tries := time.Now(), 0; ; tries++ {
+		recorded, err := o.Store.Record(lasting, o.lease, &g.Progress)
+		if err == nil && g.release {
+			err = o.Store.Release(lasting, o.lease)
+		}
+		switch {
+		case err == nil:
+			return recorded
+		case ctx.Err() != nil && time.Since(started) > databasePatience:
+			o.Log.Error("attempts were not recorded, and will be made again", "count", len(g.Results), "error", err)
+			return nil
+		case tries == 0:
+			o.Log.Warn("attempts cannot be recorded just now, and deliveries wait until they are", "error", err)
+		}
+		time.Sleep(retryPause)
+	}
+}
+
+// settle frees the slots and keys of a group that has been committed.
+func (o *owner) settle(g *group, recorded []webhook.Delivery) {
+	o.committing, o.released = false, o.released || g.release
+	for _, f := range g.landed {
+		l := f.lane
+		delete(l.flights, f.Position)
+		l.landed--
+		o.flying--
+		l.stale = l.stale || g.Reports[l.key].Disable != ""
+		if l.more = l.more || l.sub.Ordered; l.stale || l.hasWork() {
+			o.wake(l)
+		}
+	}
+	for _, l := range g.blocking {
+		l.blocking, l.more = false, true
+		o.wake(l)
+	}
+	for _, d := range recorded {
+		if l := o.lanes[d.SubscriptionKey]; l != nil && d.Status == webhook.Pending {
+			o.scheduleTask(l, d.Position, d.Due)
+		}
+	}
+}

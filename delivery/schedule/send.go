@@ -1,0 +1,167 @@
+package schedule
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// An owner reads for this many lanes at a time, so that lanes with a backlog never
+// keep a new delivery waiting for long.
+const lanesPerRead = 16
+
+// send starts every attempt that the awake lanes allow.
+func (o *owner) send(ctx context.Context) error {
+	awake, now, room := o.awake, o.Store.Now(), o.room.Load()
+	o.awake = nil
+	var keys []webhook.DeliveryKey
+	for _, l := range awake {
+		l.awake = false
+		if l.stale || l.needsRead(now) {
+			o.queueRead(l)
+			continue
+		}
+		picked := l.pick(now, &room)
+		for _, w := range picked {
+			keys = append(keys, w.DeliveryKey)
+		}
+		o.setResume(l, now)
+		if l.landed > 0 && l.hasWork() && l.vacancies(now) <= len(picked) {
+			o.urgent = true // the lane needs the slots that its results hold
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+
+	current, err := o.Store.Current(ctx, keys)
+	now = o.Store.Now()
+	var flights []*flight
+	for i, key := range keys {
+		l := o.lanes[key.SubscriptionKey]
+		if err != nil {
+			l.reread()
+		} else if f := l.admit(current[i], now); f != nil {
+			flights = append(flights, f)
+		}
+		if l.resumeAt > now && !l.stale && l.breaker.Open() {
+			o.setResume(l, now) // the breaker has refused
+		} else if l.stale || l.hasWork() {
+			o.wake(l)
+		}
+	}
+	o.launch(context.WithoutCancel(ctx), flights)
+	return err
+}
+
+func (o *owner) queueRead(l *lane) {
+	if !l.toRead {
+		l.toRead, o.toRead = true, append(o.toRead, l)
+	}
+}
+
+// read gives the next few lanes their subscriptions and new heads.
+func (o *owner) read(ctx context.Context) error {
+	lanes := o.toRead[:min(len(o.toRead), lanesPerRead)]
+	if err := o.readSubscriptions(ctx, lanes); err != nil {
+		return err
+	}
+	if err := o.readHeads(ctx, lanes); err != nil {
+		return err
+	}
+	o.toRead = o.toRead[len(lanes):]
+	for _, l := range lanes {
+		l.toRead = false
+		o.wake(l)
+	}
+	return nil
+}
+
+func (o *owner) readSubscriptions(ctx context.Context, lanes []*lane) error {
+	var keys []webhook.SubscriptionKey
+	for _, l := range lanes {
+		if l.stale {
+			keys = append(keys, l.key)
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	found, err := o.Subscriptions.ForSending(ctx, keys)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if l := o.lanes[keys[i]]; l != nil && found[l.key] != nil {
+			l.adopt(found[l.key], o.Store.Now())
+		} else {
+			delete(o.lanes, keys[i]) // it was deleted; its flights still land on the lane that they left from
+		}
+	}
+	return err
+}
+
+func (o *owner) readHeads(ctx context.Context, lanes []*lane) error {
+	now := o.Store.Now()
+	lanes = slices.DeleteFunc(slices.Clone(lanes), func(l *lane) bool { return l.stale || !l.needsRead(now) })
+	var queries []store.WaitingQuery
+	ends := make([]int, len(lanes))
+	for i, l := range lanes {
+		queries = append(queries, l.queries()...)
+		ends[i] = len(queries)
+	}
+	if len(queries) == 0 {
+		return nil
+	}
+	answers, err := o.Store.Waiting(ctx, queries)
+	for i, start := 0, 0; i < len(lanes) && err == nil; i, start = i+1, ends[i] {
+		blocks, next := lanes[i].fill(queries[start:ends[i]], answers[start:ends[i]], now)
+		o.addBlocks(lanes[i], blocks)
+		if next.Due != 0 {
+			o.scheduleTask(lanes[i], next.Position, next.Due)
+		}
+	}
+	return err
+}
+
+// launch starts a goroutine for each flight. Events that this node has not just accepted are read together first.
+func (o *owner) launch(ctx context.Context, flights []*flight) {
+	var unread []*flight
+	for _, f := range flights {
+		o.flying++
+		o.room.Add(-weightOf(f.delivery.Size))
+		o.Store.StartFlight(f.Flight)
+		if event := o.recent.take(f.Event()); event != nil {
+			go o.fly(ctx, f, event)
+		} else {
+			unread = append(unread, f)
+		}
+	}
+	if len(unread) > 0 {
+		go o.readAndFly(ctx, unread)
+	}
+}
+
+func (o *owner) readAndFly(ctx context.Context, flights []*flight) {
+	keys := map[webhook.EventKey]bool{}
+	for _, f := range flights {
+		keys[f.Event()] = true
+	}
+	events, _ := o.Store.WholeEvents(ctx, slices.Collect(maps.Keys(keys))) // a flight with no event is tried again shortly
+	for _, f := range flights {
+		go o.fly(ctx, f, events[f.Event()])
+	}
+}
+
+// fly makes the attempt, unless the lease or the read of its delivery is out of date by now.
+func (o *owner) fly(ctx context.Context, f *flight, event *webhook.Event) {
+	var outcome Outcome
+	switch {
+	case event == nil || event.Erased():
+		outcome.Hold = retryPause
+	case o.holdsLease() && o.Store.Now().Sub(f.admitted) < flightSlack:
+		outcome = o.Attempt(ctx, f.sub, f.delivery, event)
+	}
+	o.room.Add(weightOf(f.delivery.Size))
+	o.post(func() { o.land(f, outcome) })
+}

@@ -1,0 +1,155 @@
+package sqldb
+
+import (
+	"iter"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Tx runs statements on one connection. After the first failure its writes do
+// nothing and its queries find nothing, and the method of DB that made it returns
+// that failure. So callers need not check each statement.
+type Tx struct {
+	session session
+	err     error
+}
+
+// A session is a connection in use. It may hold writes back until the next query
+// or the commit, so that they share a round trip.
+type session interface {
+	exec(statement string, args []any) error
+	execEach(statement string, inputs Inputs) error
+	query(statement string, args []any, found func(scanner) bool) error
+	queryEach(statement string, inputs Inputs, found func(input int, row scanner) bool) error
+	hasTable(name string) (bool, error)
+	lock(name string) error
+	commit() error
+	release() // rolls back, unless commit has succeeded
+}
+
+type scanner interface{ Scan(into ...any) error }
+
+// Inputs are the arguments for many runs of one statement.
+type Inputs [][]any
+
+// Add appends the arguments of one run.
+func (in *Inputs) Add(args ...any) { *in = append(*in, plain(args)) }
+
+// plain turns each value into an int64, a string or a []byte. A bool becomes 0 or 1.
+func plain(args []any) []any {
+	for i, arg := range args {
+		switch arg.(type) {
+		case int64, string, []byte:
+			continue
+		}
+		switch value := reflect.ValueOf(arg); {
+		case value.CanInt():
+			args[i] = value.Int()
+		case value.Kind() == reflect.Bool:
+			args[i] = map[bool]int64{true: 1}[value.Bool()]
+		case value.Kind() == reflect.String:
+			args[i] = value.String()
+		default:
+			args[i] = value.Bytes()
+		}
+	}
+	return args
+}
+
+// Err returns the first failure so far. A loop that could go on for long checks it.
+func (tx *Tx) Err() error { return tx.err }
+
+// Fail records a failure of the caller's own, such as a row that cannot be decoded.
+func (tx *Tx) Fail(err error) {
+	if tx.err == nil {
+		tx.err = err
+	}
+}
+
+// Exec runs a statement that returns no rows.
+func (tx *Tx) Exec(statement string, args ...any) {
+	if tx.err == nil {
+		tx.err = tx.session.exec(statement, plain(args))
+	}
+}
+
+// ExecEach runs an UPDATE or a DELETE for each of inputs, no two of which may
+// select the same row. The statement's first WHERE must be its own, not a subquery's.
+func (tx *Tx) ExecEach(statement string, inputs Inputs) {
+	if tx.err == nil && len(inputs) > 0 {
+		tx.err = tx.session.execEach(statement, inputs)
+	}
+}
+
+// Insert adds rows to a table. columns are separated by commas.
+func (tx *Tx) Insert(table, columns string, rows Inputs) {
+	if len(rows) == 0 {
+		return
+	}
+	parameters := make([]string, len(rows[0]))
+	for i := range parameters {
+		parameters[i] = "$" + strconv.Itoa(i+1)
+	}
+	tx.ExecEach("INSERT INTO "+table+" ("+columns+") VALUES ("+strings.Join(parameters, ", ")+")", rows)
+}
+
+// Row is one row of a result.
+type Row struct {
+	tx  *Tx
+	row scanner
+}
+
+// Scan copies the row's columns, and reports whether it could.
+func (r Row) Scan(into ...any) bool {
+	r.tx.Fail(r.row.Scan(into...))
+	return r.tx.err == nil
+}
+
+// Query returns the rows of a statement. The loop's body must not use tx.
+func (tx *Tx) Query(statement string, args ...any) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		if tx.err == nil {
+			tx.Fail(tx.session.query(statement, plain(args), func(row scanner) bool { return yield(Row{tx, row}) && tx.err == nil }))
+		}
+	}
+}
+
+// QueryEach runs a SELECT for each of inputs in order, and returns each row with
+// the index of its input. The loop's body must not use tx.
+func (tx *Tx) QueryEach(statement string, inputs Inputs) iter.Seq2[int, Row] {
+	return func(yield func(int, Row) bool) {
+		if tx.err == nil && len(inputs) > 0 {
+			tx.Fail(tx.session.queryEach(statement, inputs, func(input int, row scanner) bool { return yield(input, Row{tx, row}) && tx.err == nil }))
+		}
+	}
+}
+
+// Get returns the first row of a statement. Its Scan reports false if there is none.
+func (tx *Tx) Get(statement string, args ...any) Lookup { return Lookup{tx.Query(statement, args...)} }
+
+// Lookup is a query of which only the first row is wanted.
+type Lookup struct{ rows iter.Seq[Row] }
+
+// Scan runs the query, copies its first row, and reports whether there was one.
+func (l Lookup) Scan(into ...any) bool {
+	for row := range l.rows {
+		return row.Scan(into...)
+	}
+	return false
+}
+
+// HasTable reports whether a table exists.
+func (tx *Tx) HasTable(name string) (found bool) {
+	if tx.err == nil {
+		found, tx.err = tx.session.hasTable(name)
+	}
+	return found
+}
+
+// Lock makes other writers that lock the same name wait until this one ends.
+func (tx *Tx) Lock(name string) {
+	if tx.err == nil {
+		tx.err = tx.session.lock(name)
+	}
+}

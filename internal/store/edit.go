@@ -1,0 +1,119 @@
+package store
+
+import (
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// An edit is a delivery before and after a change. A new one has no status before.
+type edit struct{ before, after webhook.Delivery }
+
+// edit reads the deliveries that a query selects, and returns them ready to be changed.
+func (c *change) edit(where string, inputs sqldb.Inputs) (edits []edit) {
+	for _, row := range c.QueryEach("SELECT "+deliveryColumns+" FROM pombo_delivery_log WHERE "+where, inputs) {
+		d := scanDelivery(row)
+		edits = append(edits, edit{d, d})
+	}
+	return edits
+}
+
+// pendingAdded is 1 if the edit makes its delivery pending, and -1 if it finishes it.
+func (e *edit) pendingAdded() int {
+	switch was, is := e.before.Status == webhook.Pending, e.after.Status == webhook.Pending; {
+	case is && !was:
+		return 1
+	case was && !is:
+		return -1
+	}
+	return 0
+}
+
+// saveEdits writes deliveries with all that follows from their new state: the
+// counters, the notices of failure, and the release of ordering keys.
+func (c *change) saveEdits(edits []edit) {
+	var added, finished []webhook.Delivery
+	var changed sqldb.Inputs
+	for _, e := range edits {
+		d, tenant := e.after, c.tenants[e.after.TenantID]
+		tenant.Stored += int64(len(d.Attempts) - len(e.before.Attempts))
+		if e.before.Status == "" {
+			added = append(added, d)
+			tenant.Stored += storedPerDelivery
+		} else {
+			changed.Add(d.Position, d.TenantID, d.Number, d.Status, d.Stage, d.Due, d.Reason, d.Finished, d.Round, d.AttemptCount, d.Revision, d.Attempts)
+		}
+		if c.addPending(d.SubscriptionKey, e.pendingAdded()); e.pendingAdded() < 0 {
+			finished = append(finished, d)
+		}
+	}
+	insertDeliveries(c.Tx, added)
+	c.ExecEach(`UPDATE pombo_delivery_log SET status = $4, stage = $5, due = $6, reason = $7, finished = $8,
+		round = $9, attempt_count = $10, revision = $11, attempts = $12 WHERE `+isDelivery, changed)
+
+	c.recountEvents(edits)
+	c.unblockAfter(finished)
+	for _, d := range finished {
+		if d.Status == webhook.Failed {
+			c.countFailure(d.SubscriptionKey)
+		}
+	}
+}
+
+// recountEvents adds an event to its tenant's backlog when it gets its first
+// pending delivery, and takes it out when it loses its last.
+func (c *change) recountEvents(edits []edit) {
+	type count struct{ size, added, pending int }
+	var keys sqldb.Inputs
+	var events []webhook.EventKey
+	counts := map[webhook.EventKey]*count{}
+	for _, e := range edits {
+		if key := e.after.Event(); e.pendingAdded() != 0 {
+			if counts[key] == nil {
+				counts[key], events = &count{size: e.after.Size}, append(events, key)
+				keys.Add(key.Position, key.TenantID)
+			}
+			counts[key].added += e.pendingAdded()
+		}
+	}
+	for i, row := range c.QueryEach("SELECT COUNT(*) FROM pombo_delivery_log WHERE position = $1 AND tenant = $2 AND finished = 0", keys) {
+		row.Scan(&counts[events[i]].pending)
+	}
+	for key, n := range counts {
+		switch weight := int64(n.size + webhook.BacklogPerEvent); n.pending {
+		case n.added:
+			c.tenants[key.TenantID].Backlog += weight
+		case 0:
+			c.tenants[key.TenantID].Backlog -= weight
+		}
+	}
+}
+
+// unblockAfter passes the ordering key of each finished delivery on: the earliest
+// delivery that is blocked on that key becomes untried again.
+func (c *change) unblockAfter(finished []webhook.Delivery) {
+	var subscriptions, lines, heirs sqldb.Inputs
+	var keyHashes []map[int64]bool // by the index of the subscription
+	indexes := map[webhook.SubscriptionKey]int{}
+	for _, d := range finished {
+		if _, listed := indexes[d.SubscriptionKey]; !listed {
+			indexes[d.SubscriptionKey], keyHashes = len(keyHashes), append(keyHashes, map[int64]bool{})
+			subscriptions.Add(d.TenantID, d.Number)
+		}
+		keyHashes[indexes[d.SubscriptionKey]][d.KeyHash] = true
+	}
+	// Most subscriptions have nothing blocked, which one lookup each shows.
+	const anyBlocked = "SELECT 1 FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND stage = 'blocked' AND stage <> '' ORDER BY due LIMIT 1"
+	for i := range c.QueryEach(anyBlocked, subscriptions) {
+		for keyHash := range keyHashes[i] {
+			lines.Add(subscriptions[i][0], subscriptions[i][1], keyHash)
+		}
+	}
+	const firstBlocked = `SELECT position, first_due FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND key_hash = $3
+		AND stage IN ('retrying', 'blocked') AND stage || '' = 'blocked' ORDER BY first_due, position LIMIT 1`
+	for i, row := range c.QueryEach(firstBlocked, lines) {
+		var heir webhook.Place
+		row.Scan(&heir.Position, &heir.Due)
+		heirs.Add(heir.Position, lines[i][0], lines[i][1], min(heir.Due, c.now)) // a replay may have brought it forward
+	}
+	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'untried', due = $4 WHERE "+isDelivery, heirs)
+}

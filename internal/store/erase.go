@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// EraseEvent removes an event's data, and the responses and filter errors that may
+// quote it. It cancels the event's pending deliveries, and returns their subscriptions.
+func (s *Store) EraseEvent(ctx context.Context, key webhook.EventKey) (canceled []webhook.SubscriptionKey, err error) {
+	defer s.scrubDue.Store(true)
+	err = s.changeTenant(ctx, key.TenantID, func(c *change, tenant *webhook.Tenant) error {
+		var stored int64
+		if !c.Get("SELECT COALESCE(length(data), 0) FROM pombo_event_log WHERE "+isEvent, key.Position, key.TenantID).Scan(&stored) {
+			return ErrNotFound
+		}
+		tenant.Stored -= stored
+		c.Exec("UPDATE pombo_event_log SET data = NULL, size = 0, ordering_key = NULL, trace = '' WHERE "+isEvent, key.Position, key.TenantID)
+
+		edits := c.edit(isEvent, inputsOf([]webhook.EventKey{key}))
+		for i := range edits {
+			d := &edits[i].after
+			d.Attempts = d.Attempts.WithoutResponses()
+			d.Revision++
+			if d.Status == webhook.Pending {
+				d.End(webhook.Canceled, webhook.ReasonEventErased, c.now)
+				canceled = append(canceled, d.SubscriptionKey)
+			}
+		}
+		c.saveEdits(edits)
+		for _, s := range subscriptionsOf(c.Tx, tenant.ID) {
+			if s.LastFilterError != "" {
+				c.subscription(s.SubscriptionKey).LastFilterError = ""
+			}
+		}
+		return nil
+	})
+	return canceled, err
+}
+
+// EraseTenant frees a tenant's name and removes its subscriptions at once. No call
+// can reach its events from then on, and PurgeErased removes them.
+func (s *Store) EraseTenant(ctx context.Context, id webhook.TenantID) error {
+	return s.changeTenant(ctx, id, func(c *change, tenant *webhook.Tenant) error {
+		c.Exec("UPDATE pombo_tenants SET erased = $2 WHERE id = $1", id, c.now)
+		for _, table := range []string{"pombo_subscriptions", "pombo_subscription_settings", "pombo_replays", "pombo_flights"} {
+			c.Exec("DELETE FROM "+table+" WHERE tenant = $1", id)
+		}
+		tenant.Backlog = 0
+		return nil
+	})
+}
+
+// Erasing reports whether an erased tenant with this name still has events.
+func (s *Store) Erasing(ctx context.Context, name string) (bool, error) {
+	return read(ctx, s, func(tx *sqldb.Tx) bool {
+		return tx.Get("SELECT 1 FROM pombo_tenants WHERE name = $1 AND erased > 0", name).Scan(new(int))
+	})
+}
+
+// PurgeErased takes one step of removing erased tenants, and reports whether it found any.
+func (s *Store) PurgeErased(ctx context.Context) (found bool, err error) {
+	var id webhook.TenantID
+	found, err = read(ctx, s, func(tx *sqldb.Tx) bool {
+		return tx.Get("SELECT id FROM pombo_tenants WHERE erased > 0 ORDER BY erased LIMIT 1").Scan(&id)
+	})
+	if !found || err != nil {
+		return false, err
+	}
+	return true, s.change(ctx, []webhook.TenantID{id}, func(c *change) error {
+		var step removal
+		for row := range c.Query("SELECT "+removalColumns+" FROM pombo_event_log e WHERE tenant = $1 ORDER BY position LIMIT $2", id, removalEvents) {
+			if step.add(scanRemovable(row)); step.isFull() {
+				break
+			}
+		}
+		if c.remove(step); len(step.events) == 0 {
+			c.Exec("DELETE FROM pombo_tenants WHERE id = $1", id)
+			s.scrubDue.Store(true)
+		}
+		return nil
+	})
+}

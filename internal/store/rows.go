@@ -1,0 +1,129 @@
+package store
+
+import (
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// This file maps each domain type to its table's columns.
+
+const tenantColumns = "id, name, created, erased, version, last_subscription, last_position, expired_due, expired_position, accepted, backlog, stored"
+
+func scanTenant(row sqldb.Row, more ...any) *webhook.Tenant {
+	t := &webhook.Tenant{}
+	row.Scan(append([]any{
+		&t.ID, &t.Name, &t.Created, &t.Erased, &t.Version, &t.LastSubscription, &t.LastPosition,
+		&t.Expired.Due, &t.Expired.Position, &t.Accepted, &t.Backlog, &t.Stored,
+	}, more...)...)
+	return t
+}
+
+func insertTenant(tx *sqldb.Tx, t *webhook.Tenant) {
+	var rows sqldb.Inputs
+	rows.Add(t.ID, t.Name, t.Created, t.Erased, t.Version, t.LastSubscription, t.LastPosition,
+		t.Expired.Due, t.Expired.Position, t.Accepted, t.Backlog, t.Stored)
+	tx.Insert("pombo_tenants", tenantColumns, rows)
+}
+
+const subscriptionColumns = "s.tenant, s.number, s.id, s.version, s.status, s.pending, s.gate, s.state"
+
+func scanSubscription(tx *sqldb.Tx, row sqldb.Row, more ...any) (s webhook.Subscription) {
+	var state string
+	if row.Scan(append([]any{&s.TenantID, &s.Number, &s.ID, &s.Version, &s.Status, &s.Pending, &s.Gate, &state}, more...)...) {
+		decode(tx, state, &s.State)
+	}
+	return s
+}
+
+func upsertSubscription(tx *sqldb.Tx, s *webhook.Subscription, reviewAt webhook.Time) {
+	tx.Exec(`INSERT INTO pombo_subscriptions (tenant, number, id, version, status, pending, gate, state, unhealthy_since, review_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		ON CONFLICT (tenant, number) DO UPDATE SET version = $4, status = $5, pending = $6, gate = $7, state = $8, unhealthy_since = $9, review_at = $10`,
+		s.TenantID, s.Number, s.ID, s.Version, s.Status, s.Pending, s.Gate, encode(tx, s.State), s.UnhealthySince(), reviewAt)
+}
+
+// An event's data is left out, since it can be large. WholeEvents loads it.
+const eventColumns = "position, tenant, caller_id, nonce, type, happened, ordering_key, deliver_at, deliveries, trace, size"
+
+func scanEvent(row sqldb.Row, tenant string, more ...any) *webhook.Event {
+	e := &webhook.Event{Tenant: tenant}
+	var orderingKey []byte
+	row.Scan(append([]any{
+		&e.Position, &e.TenantID, &e.CallerID, &e.Nonce, &e.Type, &e.Happened, &orderingKey, &e.DeliverAt, &e.Deliveries, &e.Trace, &e.Size,
+	}, more...)...)
+	e.OrderingKey = string(orderingKey)
+	return e
+}
+
+func insertEvents(tx *sqldb.Tx, events []*webhook.Event) {
+	rows := make(sqldb.Inputs, 0, len(events))
+	for _, e := range events {
+		rows.Add(e.Position, e.TenantID, e.CallerID, e.Nonce, e.Type, e.Happened, []byte(e.OrderingKey), e.DeliverAt, e.Deliveries, e.Trace, e.Size, e.Compressed)
+	}
+	tx.Insert("pombo_event_log", eventColumns+", data", rows)
+}
+
+const (
+	deliveryColumns = "position, tenant, subscription, first_due, key_hash, size, status, stage, due, reason, finished, round, attempt_count, revision, attempts"
+	// isDelivery selects a row by the inputs that keysOf returns.
+	isDelivery = "position = $1 AND tenant = $2 AND subscription = $3"
+)
+
+func scanDelivery(row sqldb.Row) (d webhook.Delivery) {
+	row.Scan(&d.Position, &d.TenantID, &d.Number, &d.FirstDue, &d.KeyHash, &d.Size, &d.Status, &d.Stage, &d.Due,
+		&d.Reason, &d.Finished, &d.Round, &d.AttemptCount, &d.Revision, (*[]byte)(&d.Attempts))
+	return d
+}
+
+func insertDeliveries(tx *sqldb.Tx, deliveries []webhook.Delivery) {
+	rows := make(sqldb.Inputs, 0, len(deliveries))
+	for _, d := range deliveries {
+		rows.Add(d.Position, d.TenantID, d.Number, d.FirstDue, d.KeyHash, d.Size, d.Status, d.Stage, d.Due,
+			d.Reason, d.Finished, d.Round, d.AttemptCount, d.Revision, d.Attempts)
+	}
+	tx.Insert("pombo_delivery_log", deliveryColumns, rows)
+}
+
+func keysOf(deliveries []webhook.DeliveryKey) sqldb.Inputs {
+	keys := make(sqldb.Inputs, 0, len(deliveries))
+	for _, key := range deliveries {
+		keys.Add(key.Position, key.TenantID, key.Number)
+	}
+	return keys
+}
+
+const replayColumns = "tenant, id, subscription, status, due, progress"
+
+func scanReplay(tx *sqldb.Tx, row sqldb.Row) *webhook.Replay {
+	r := &webhook.Replay{}
+	var progress string
+	if row.Scan(&r.TenantID, &r.ID, &r.Number, &r.Status, &r.Due, &progress) {
+		decode(tx, progress, &r.ReplayRange)
+	}
+	return r
+}
+
+func upsertReplay(tx *sqldb.Tx, r *webhook.Replay) {
+	tx.Exec("INSERT INTO pombo_replays ("+replayColumns+`) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (tenant, id) DO UPDATE SET status = $4, due = $5, progress = $6`,
+		r.TenantID, r.ID, r.Number, r.Status, r.Due, encode(tx, r.ReplayRange))
+}
+
+// documents are the options of every column that holds JSON.
+var documents = json.JoinOptions(input.Payload, jsonv1.FormatDurationAsNano(true))
+
+func encode(tx *sqldb.Tx, value any) string {
+	document, err := json.Marshal(value, documents)
+	tx.Fail(err)
+	return string(document)
+}
+
+func decode(tx *sqldb.Tx, document string, into any) {
+	if json.Unmarshal([]byte(document), into, documents) != nil {
+		tx.Fail(webhook.ErrDamaged)
+	}
+}

@@ -1,0 +1,148 @@
+-- Format 2. Times are microseconds since 1970, and 0 means none.
+-- The types in package webhook explain the columns that have their names.
+
+-- Facts about the whole store: format, id, partitions and so on.
+CREATE TABLE pombo_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- A transaction locks a tenant's row before it changes anything of that tenant.
+CREATE TABLE pombo_tenants (
+	id BIGINT PRIMARY KEY,
+	name TEXT NOT NULL,
+	created BIGINT NOT NULL UNIQUE,
+	erased BIGINT NOT NULL,
+	version BIGINT NOT NULL,
+	last_subscription BIGINT NOT NULL,
+	last_position BIGINT NOT NULL,
+	expired_due BIGINT NOT NULL,
+	expired_position BIGINT NOT NULL,
+	accepted BIGINT NOT NULL,
+	backlog BIGINT NOT NULL,
+	stored BIGINT NOT NULL,
+	UNIQUE (name, erased)
+) /* WITHOUT ROWID */;
+CREATE INDEX pombo_tenants_erasing ON pombo_tenants (erased) WHERE erased > 0;
+
+-- These rows change with every delivery, so the large settings have their own table.
+CREATE TABLE pombo_subscriptions (
+	tenant BIGINT NOT NULL,
+	number BIGINT NOT NULL,
+	id TEXT NOT NULL,
+	version BIGINT NOT NULL,
+	status TEXT NOT NULL,
+	pending BIGINT NOT NULL,
+	gate BIGINT NOT NULL,
+	state TEXT NOT NULL,
+	unhealthy_since BIGINT NOT NULL,
+	review_at BIGINT NOT NULL, -- when background work next has something to do for it
+	PRIMARY KEY (tenant, number)
+) /* WITHOUT ROWID */;
+CREATE INDEX pombo_subscriptions_unhealthy ON pombo_subscriptions (unhealthy_since) WHERE unhealthy_since > 0;
+CREATE INDEX pombo_subscriptions_review ON pombo_subscriptions (review_at) WHERE review_at > 0;
+
+CREATE TABLE pombo_subscription_settings (
+	tenant BIGINT NOT NULL,
+	number BIGINT NOT NULL,
+	encryption_key TEXT NOT NULL, -- the fingerprint of the key that sealed its secrets
+	document TEXT NOT NULL,
+	PRIMARY KEY (tenant, number)
+);
+
+-- Events and deliveries are keyed by position first, so that new rows of all
+-- tenants share pages, and retention removes them from the other end.
+CREATE TABLE pombo_event_log (
+	position BIGINT NOT NULL,
+	tenant BIGINT NOT NULL,
+	caller_id TEXT NOT NULL,
+	nonce BIGINT NOT NULL,
+	type TEXT NOT NULL,
+	happened TEXT NOT NULL,
+	ordering_key BYTEA,
+	deliver_at BIGINT NOT NULL,
+	deliveries BIGINT NOT NULL,
+	trace TEXT NOT NULL,
+	size BIGINT NOT NULL,
+	data BYTEA,
+	PRIMARY KEY (position, tenant)
+);
+CREATE INDEX pombo_event_log_by_tenant ON pombo_event_log (tenant, position);
+CREATE INDEX pombo_event_log_by_type ON pombo_event_log (tenant, type, position);
+CREATE UNIQUE INDEX pombo_event_log_by_id ON pombo_event_log (tenant, caller_id) WHERE caller_id <> '';
+CREATE INDEX pombo_event_log_scheduled ON pombo_event_log (tenant, deliver_at, position) WHERE deliver_at > position;
+
+CREATE TABLE pombo_delivery_log (
+	position BIGINT NOT NULL,
+	tenant BIGINT NOT NULL,
+	subscription BIGINT NOT NULL,
+	first_due BIGINT NOT NULL,
+	key_hash BIGINT NOT NULL,
+	size BIGINT NOT NULL,
+	status TEXT NOT NULL,
+	stage TEXT NOT NULL,
+	due BIGINT NOT NULL,
+	reason TEXT NOT NULL,
+	finished BIGINT NOT NULL,
+	round BIGINT NOT NULL,
+	attempt_count BIGINT NOT NULL,
+	revision BIGINT NOT NULL,
+	attempts BYTEA,
+	PRIMARY KEY (position, tenant, subscription)
+) /* WITHOUT ROWID */;
+CREATE INDEX pombo_delivery_log_by_status ON pombo_delivery_log (status, tenant, subscription, position);
+CREATE INDEX pombo_delivery_log_waiting ON pombo_delivery_log (tenant, subscription, stage, due, position) WHERE stage <> '';
+CREATE INDEX pombo_delivery_log_by_key ON pombo_delivery_log (tenant, subscription, key_hash, first_due, position) WHERE stage IN ('retrying', 'blocked');
+
+CREATE TABLE pombo_replays (
+	tenant BIGINT NOT NULL,
+	id TEXT NOT NULL,
+	subscription BIGINT NOT NULL,
+	status TEXT NOT NULL,
+	due BIGINT NOT NULL,
+	progress TEXT NOT NULL,
+	PRIMARY KEY (tenant, id)
+);
+CREATE INDEX pombo_replays_due ON pombo_replays (due);
+
+-- Notices that have yet to be published.
+CREATE TABLE pombo_notices (id TEXT PRIMARY KEY, at BIGINT NOT NULL, type TEXT NOT NULL, data TEXT NOT NULL);
+
+-- API keys and tenant tokens, by the digests of their secrets.
+CREATE TABLE pombo_keys (digest TEXT PRIMARY KEY, id TEXT NOT NULL, name BYTEA NOT NULL, role TEXT NOT NULL, created BIGINT NOT NULL);
+CREATE TABLE pombo_tokens (digest TEXT PRIMARY KEY, id TEXT NOT NULL, tenant TEXT NOT NULL, created BIGINT NOT NULL, expires BIGINT NOT NULL);
+CREATE INDEX pombo_tokens_by_tenant ON pombo_tokens (tenant);
+CREATE INDEX pombo_tokens_expiring ON pombo_tokens (expires);
+
+CREATE TABLE pombo_event_types (name TEXT PRIMARY KEY, document TEXT NOT NULL);
+
+-- The remaining tables describe running nodes, and are no part of an export.
+
+CREATE TABLE pombo_nodes (id TEXT PRIMARY KEY, delivers BIGINT NOT NULL, alone BIGINT NOT NULL, expires BIGINT NOT NULL);
+
+-- A partition with no owner has expires = 0.
+CREATE TABLE pombo_leases (partition BIGINT PRIMARY KEY, epoch BIGINT NOT NULL, expires BIGINT NOT NULL);
+
+-- Attempts in flight, as their owner last listed them.
+CREATE TABLE pombo_flights (
+	tenant BIGINT NOT NULL,
+	subscription BIGINT NOT NULL,
+	position BIGINT NOT NULL,
+	key_hash BIGINT NOT NULL,
+	probe BIGINT NOT NULL,
+	partition BIGINT NOT NULL,
+	epoch BIGINT NOT NULL,
+	deadline BIGINT NOT NULL,
+	PRIMARY KEY (tenant, subscription, position)
+) /* WITHOUT ROWID */;
+
+-- Signed-in browsers, and sign-in links that have not been opened.
+CREATE TABLE pombo_sessions (digest TEXT PRIMARY KEY, holder TEXT NOT NULL, credential TEXT NOT NULL, expires BIGINT NOT NULL);
+CREATE INDEX pombo_sessions_by_holder ON pombo_sessions (holder, expires);
+CREATE INDEX pombo_sessions_expiring ON pombo_sessions (expires);
+
+-- What the console's charts show: all nodes' counts, in slots of step seconds.
+CREATE TABLE pombo_traffic (
+	step BIGINT NOT NULL,
+	start BIGINT NOT NULL,
+	field BIGINT NOT NULL,
+	count BIGINT NOT NULL,
+	PRIMARY KEY (step, start, field)
+) /* WITHOUT ROWID */;

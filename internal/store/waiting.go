@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// This file has what a scheduler reads.
+
+// Waiting is a pending delivery, with as much as it takes to choose what to send next.
+type Waiting struct {
+	webhook.DeliveryKey
+	Stage    webhook.Stage
+	Due      webhook.Time
+	FirstDue webhook.Time
+	KeyHash  int64
+	Size     int
+	// Behind is the position of an earlier delivery with the same ordering key that is
+	// retrying or blocked, or zero. It is set only for an ordered subscription.
+	Behind webhook.Position
+}
+
+// WaitingQuery selects a subscription's first deliveries in one stage.
+type WaitingQuery struct {
+	webhook.SubscriptionKey
+	Stage   webhook.Stage
+	Ordered bool
+	Limit   int
+}
+
+// Waiting answers each query, earliest due first. It includes deliveries that are
+// not due yet, and those in flight. It leaves out those behind a replay's gate.
+func (s *Store) Waiting(ctx context.Context, queries []WaitingQuery) ([][]Waiting, error) {
+	var inputs sqldb.Inputs
+	for _, q := range queries {
+		inputs.Add(q.TenantID, q.Number, q.Stage, q.Ordered, q.Limit, webhook.Never)
+	}
+	return read(ctx, s, func(tx *sqldb.Tx) [][]Waiting {
+		lists := make([][]Waiting, len(queries))
+		for i, row := range tx.QueryEach(`SELECT position, due, first_due, key_hash, size,
+				CASE WHEN $4 = 0 THEN 0 ELSE COALESCE((SELECT e.position FROM pombo_delivery_log e
+					WHERE e.tenant = d.tenant AND e.subscription = d.subscription AND e.key_hash = d.key_hash AND e.stage IN ('retrying', 'blocked')
+					AND (e.first_due, e.position) < (d.first_due, d.position) ORDER BY e.first_due, e.position LIMIT 1), 0) END
+			FROM pombo_delivery_log d WHERE tenant = $1 AND subscription = $2 AND stage = $3 AND stage <> ''
+			AND due <= CASE WHEN $3 = 'untried' THEN (SELECT gate FROM pombo_subscriptions WHERE tenant = $1 AND number = $2) ELSE $6 END
+			ORDER BY due, position LIMIT $5`, inputs) {
+			w := Waiting{DeliveryKey: webhook.DeliveryKey{SubscriptionKey: queries[i].SubscriptionKey}, Stage: queries[i].Stage}
+			row.Scan(&w.Position, &w.Due, &w.FirstDue, &w.KeyHash, &w.Size, &w.Behind)
+			lists[i] = append(lists[i], w)
+		}
+		return lists
+	})
+}
+
+// Current is a delivery as it is now, without its attempts.
+type Current struct {
+	webhook.Delivery
+	Version int64 // of its subscription; zero if the delivery or the subscription is gone
+	Gate    webhook.Time
+}
+
+// Current reads deliveries that are about to be sent. Nothing is sent without it, so
+// a cancel or an edit holds once it is answered, and a repeated task does no harm.
+func (s *Store) Current(ctx context.Context, keys []webhook.DeliveryKey) ([]Current, error) {
+	return read(ctx, s, func(tx *sqldb.Tx) []Current {
+		all := make([]Current, len(keys))
+		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, s.version, s.gate
+			FROM pombo_delivery_log d JOIN pombo_subscriptions s ON s.tenant = d.tenant AND s.number = d.subscription
+			WHERE d.position = $1 AND d.tenant = $2 AND d.subscription = $3`, keysOf(keys)) {
+			c := &all[i]
+			c.DeliveryKey = keys[i]
+			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, &c.Version, &c.Gate)
+		}
+		return all
+	})
+}
+
+// Backlog is an active subscription that has pending deliveries.
+type Backlog struct {
+	webhook.SubscriptionKey
+	Version     int64
+	Pending     int
+	EarliestDue webhook.Time // Never if all of them are blocked, or behind a replay's gate
+}
+
+// The earliest due times of a subscription s, in the two stages that wait for a time.
+const earliestDue = `(SELECT MIN(due) FROM pombo_delivery_log WHERE tenant = s.tenant AND subscription = s.number AND stage = 'retrying' AND stage <> ''),
+	(SELECT MIN(due) FROM pombo_delivery_log WHERE tenant = s.tenant AND subscription = s.number AND stage = 'untried' AND stage <> '' AND due <= s.gate)`
+
+func earliest(times ...*webhook.Time) webhook.Time {
+	first := webhook.Never
+	for _, t := range times {
+		if t != nil {
+			first = min(first, *t)
+		}
+	}
+	return first
+}
+
+// Backlogs returns those of one partition. It reads subscriptions, and never all waiting deliveries.
+func (s *Store) Backlogs(ctx context.Context, partition Partition) ([]Backlog, error) {
+	return read(ctx, s, func(tx *sqldb.Tx) (all []Backlog) {
+		for row := range tx.Query("SELECT tenant, number, version, pending, "+earliestDue+` FROM pombo_subscriptions s
+			WHERE pending > 0 AND status = 'active' AND tenant % $1 = $2`, partition.Of, partition.Number) {
+			var b Backlog
+			var retry, untried *webhook.Time
+			row.Scan(&b.TenantID, &b.Number, &b.Version, &b.Pending, &retry, &untried)
+			b.EarliestDue = earliest(retry, untried)
+			all = append(all, b)
+		}
+		return all
+	})
+}
+
+// HasUntried reports whether a subscription has an untried delivery that is due by a time.
+func (s *Store) HasUntried(ctx context.Context, key webhook.SubscriptionKey, by webhook.Time) (bool, error) {
+	lists, err := s.Waiting(ctx, []WaitingQuery{{SubscriptionKey: key, Stage: webhook.Untried, Limit: 1}})
+	return err == nil && len(lists[0]) > 0 && lists[0][0].Due <= by, err
+}

@@ -1,0 +1,136 @@
+package webhook
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// DeliveryKey identifies a delivery: one event for one subscription.
+type DeliveryKey struct {
+	SubscriptionKey
+	Position Position
+}
+
+// Event returns the key of the delivery's event.
+func (k DeliveryKey) Event() EventKey { return EventKey{k.TenantID, k.Position} }
+
+// ID returns the delivery's public id.
+func (k DeliveryKey) ID() string {
+	return "dlv_" + strconv.FormatInt(int64(k.Position), 36) + "_" + strconv.Itoa(k.Number)
+}
+
+// ParseDeliveryID is the inverse of DeliveryKey.ID.
+func ParseDeliveryID(tenant TenantID, id string) (key DeliveryKey, ok bool) {
+	positionText, numberText, _ := strings.Cut(strings.TrimPrefix(id, "dlv_"), "_")
+	position, _ := strconv.ParseInt(positionText, 36, 64) // a bad number fails the comparison below
+	number, _ := strconv.Atoi(numberText)
+	key = DeliveryKey{SubscriptionKey{tenant, number}, Position(position)}
+	return key, key.ID() == id && key.Position > 0 && key.Position < Never && number > 0 && number < math.MaxInt32
+}
+
+// Status is the state of a delivery.
+type Status string
+
+// The statuses.
+const (
+	Pending   Status = "pending"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Canceled  Status = "canceled"
+)
+
+// Statuses lists every status.
+var Statuses = []Status{Pending, Succeeded, Failed, Canceled}
+
+// Stage says what a pending delivery waits for.
+type Stage string
+
+// The stages.
+const (
+	Untried  Stage = "untried"  // for its first attempt, in the order of places
+	Retrying Stage = "retrying" // for the time of a retry; a single replay is a retry due at zero
+	Blocked  Stage = "blocked"  // for an earlier delivery with the same ordering key
+)
+
+// Delivery is one event for one subscription.
+type Delivery struct {
+	DeliveryKey
+	FirstDue Time  // the time of its event's place
+	KeyHash  int64 // of its event's ordering key
+	Size     int   // of its event's data
+
+	Status   Status
+	Stage    Stage  // while it is pending
+	Due      Time   // while it is pending
+	Reason   Reason // once it has failed or was canceled
+	Finished Time
+
+	Round        int // attempts since its retry schedule last started
+	AttemptCount int
+	Attempts     AttemptLog // nil unless it was loaded
+	// Revision rises when anything but an attempt changes the delivery. The result
+	// of an attempt that was in flight then must not undo that change.
+	Revision int
+}
+
+// NewDelivery returns the untried delivery of an event to the subscription with a number.
+func NewDelivery(event *Event, number int) Delivery {
+	due := event.Place().Due
+	return Delivery{
+		DeliveryKey: DeliveryKey{SubscriptionKey{event.TenantID, number}, event.Position},
+		FirstDue:    due, KeyHash: event.KeyHash(), Size: event.Size, Status: Pending, Stage: Untried, Due: due,
+	}
+}
+
+// Place returns where the delivery stands among those with its ordering key.
+func (d *Delivery) Place() Place { return Place{d.FirstDue, d.Position} }
+
+// IsReplay reports whether someone has asked for the delivery to be sent now.
+func (d *Delivery) IsReplay() bool { return d.Stage == Retrying && d.Due == 0 }
+
+// End finishes a pending delivery without an attempt.
+func (d *Delivery) End(status Status, reason Reason, now Time) {
+	d.finish(status, reason, now)
+	d.Revision++
+}
+
+func (d *Delivery) finish(status Status, reason Reason, now Time) {
+	d.Status, d.Reason, d.Finished, d.Stage, d.Due = status, reason, now, "", 0
+}
+
+// Restart makes the delivery pending, with a new retry schedule.
+func (d *Delivery) Restart(stage Stage, due Time) {
+	d.Status, d.Reason, d.Finished, d.Stage, d.Due, d.Round = Pending, "", 0, stage, due, 0
+	d.Revision++
+}
+
+// Result is what an attempt means for its delivery.
+type Result struct {
+	Delivery Delivery // as it was when the attempt began
+	Attempt  Attempt
+	Status   Status // Pending if the delivery is to be retried
+	Reason   Reason // why it failed
+	RetryAt  Time
+}
+
+// Record adds the result of an attempt. It is safe to repeat.
+func (d *Delivery) Record(result *Result, now Time) {
+	if d.AttemptCount != result.Delivery.AttemptCount {
+		return
+	}
+	d.Attempts = d.Attempts.Add(result.Attempt)
+	d.AttemptCount++
+	switch {
+	case d.Revision != result.Delivery.Revision:
+		// A cancel or a replay stands, unless a canceled delivery did arrive.
+		if d.Status != Pending && result.Status == Succeeded {
+			d.finish(Succeeded, "", now)
+		}
+	case result.Status == Pending:
+		d.Stage, d.Due = Retrying, result.RetryAt
+		d.Round++
+	default:
+		d.finish(result.Status, result.Reason, now)
+	}
+}

@@ -1,0 +1,38 @@
+package webhook
+
+// ReplayStatus is the state of a range replay.
+type ReplayStatus string
+
+// The statuses. A replay stops if its subscription is disabled or deleted.
+const (
+	ReplayRunning   ReplayStatus = "running"
+	ReplayCompleted ReplayStatus = "completed"
+	ReplayStopped   ReplayStatus = "stopped"
+)
+
+// Replay queues a range of a tenant's events for one subscription, in steps. It
+// is stored with its progress, so any node can go on with it.
+type Replay struct {
+	SubscriptionKey
+	ID     string
+	Status ReplayStatus
+	Due    Time // of its next step, or of its removal once it has ended
+	ReplayRange
+}
+
+// ReplayRange is the part of a Replay that no query selects by. It is stored as JSON.
+type ReplayRange struct {
+	SubscriptionID   string   `json:"subscription_id"`
+	After            Position `json:"after"`  // the last position that it has looked at
+	Before           Position `json:"before"` // Never until its first step, if it is to cover all events up to then
+	IncludeSucceeded bool     `json:"include_succeeded,omitzero"`
+	Gated            bool     `json:"gated,omitzero"` // the subscription sends nothing newer than After meanwhile
+	Scanned          int      `json:"scanned"`
+	Queued           int      `json:"queued"`
+}
+
+// Owes reports whether the replay sends an event whose delivery has a status,
+// which is empty if the event has no delivery for the subscription.
+func (r *ReplayRange) Owes(status Status) bool {
+	return status == "" || status == Failed || status == Succeeded && r.IncludeSucceeded
+}

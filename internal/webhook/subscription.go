@@ -1,0 +1,95 @@
+package webhook
+
+import "time"
+
+// SubscriptionKey identifies a stored subscription. A tenant never reuses a
+// number, though it may reuse the public id of a deleted subscription.
+type SubscriptionKey struct {
+	TenantID TenantID
+	Number   int
+}
+
+// SubscriptionStatus says whether a subscription gets deliveries.
+type SubscriptionStatus string
+
+// The statuses. A deleted subscription is kept for as long as it has history.
+const (
+	Active   SubscriptionStatus = "active"
+	Paused   SubscriptionStatus = "paused"
+	Disabled SubscriptionStatus = "disabled"
+	Deleted  SubscriptionStatus = "deleted"
+)
+
+// Closed reports whether the status ends pending deliveries and takes no new ones.
+func (s SubscriptionStatus) Closed() bool { return s == Disabled || s == Deleted }
+
+// Why a subscription was disabled.
+const (
+	DisabledGone    = "gone"
+	DisabledFailing = "failing"
+	DisabledPaused  = "paused" // only format 1 disabled a subscription for a long pause
+)
+
+// Subscription is what pombo keeps about a subscription, apart from the settings
+// that its owner chose, which package subscriptions holds.
+type Subscription struct {
+	SubscriptionKey
+	ID      string
+	Version int64 // the tenant's version at its last change
+	Status  SubscriptionStatus
+	Pending int  // deliveries
+	Gate    Time // untried deliveries after this wait for a replay to catch up; Never for none
+	State
+}
+
+// State is the part of a Subscription that no query selects by. It is stored as JSON.
+type State struct {
+	StatusSince    Time   `json:"status_since,omitzero"`
+	DisabledReason string `json:"disabled_reason,omitzero"`
+	Health         Health `json:"health,omitzero"`
+	// Reset is the Version at which a resume or a new URL last cleared Health.
+	// Replies to requests from before then are ignored.
+	Reset int64 `json:"reset,omitzero"`
+
+	FilterErrors    int    `json:"filter_errors,omitzero"`
+	LastFilterError string `json:"last_filter_error,omitzero"`
+
+	UnreportedFailures int            `json:"unreported_failures,omitzero"`
+	NextReport         Time           `json:"next_report,omitzero"` // no failure notice is raised before this
+	NoticesSince       Time           `json:"notices_since,omitzero"`
+	Notices            map[string]int `json:"notices,omitzero"` // how many of each type since then
+}
+
+// Health is what the scheduler has learned about an endpoint. It is saved so that
+// it outlasts a restart, and so that every node can show it.
+type Health struct {
+	HeldUntil    Time    `json:"held_until,omitzero"`    // from Retry-After, or after a fault of our own
+	FailingSince Time    `json:"failing_since,omitzero"` // no attempt has succeeded since
+	Failures     int     `json:"failures,omitzero"`      // attempts since then
+	Breaker      Breaker `json:"breaker,omitzero"`
+	LastPacedAt  Time    `json:"last_paced_at,omitzero"` // the last attempt under a rate limit of less than one a second
+}
+
+// Breaker is the saved state of a circuit breaker.
+type Breaker struct {
+	Failures  uint32        `json:"failures,omitzero"` // in a row, while it is closed
+	OpenedAt  Time          `json:"opened_at,omitzero"`
+	ProbeAt   Time          `json:"probe_at,omitzero"`
+	Cooldown  time.Duration `json:"cooldown,omitzero"`
+	FreeProbe bool          `json:"free_probe,omitzero"` // one untried delivery may probe before ProbeAt
+}
+
+// Open reports whether the breaker holds deliveries back.
+func (b Breaker) Open() bool { return b.OpenedAt != 0 }
+
+// UnhealthySince returns when the subscription was disabled or its breaker
+// opened, or zero if neither is the case.
+func (s *Subscription) UnhealthySince() Time {
+	switch s.Status {
+	case Disabled:
+		return s.StatusSince
+	case Deleted:
+		return 0
+	}
+	return s.Health.Breaker.OpenedAt
+}
