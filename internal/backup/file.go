@@ -27,19 +27,11 @@ const (
 	magic      = magicWords + "\r\n\x1a\n"
 )
 
-type kind byte
-
-// The kinds of frame. All but an event's hold JSON.
+// The kinds of frame. Package format1 knows those that version 1 has in place of pages.
 const (
-	headerFrame    kind = 'H' // first
-	tenantFrame    kind = 'T'
-	eventFrame     kind = 'E' // of the tenant before it, oldest first
-	tenantEndFrame kind = 'Z'
-	noticesFrame   kind = 'N'
-	accessFrame    kind = 'A'
-	catalogFrame   kind = 'C'
-	keysFrame      kind = 'K'
-	summaryFrame   kind = '.' // last
+	headerFrame  = 'H' // first, in JSON
+	pageFrame    = 'P'
+	summaryFrame = '.' // last, in JSON
 )
 
 // What can be wrong with a file.
@@ -70,18 +62,18 @@ func (w *frameWriter) put(data []byte) {
 	}
 }
 
-func (w *frameWriter) write(k kind, payload []byte) {
-	for _, part := range [][]byte{binary.BigEndian.AppendUint32([]byte{byte(k)}, uint32(len(payload))), payload} {
+func (w *frameWriter) write(kind byte, payload []byte) {
+	for _, part := range [][]byte{binary.BigEndian.AppendUint32([]byte{kind}, uint32(len(payload))), payload} {
 		w.checksum = crc32.Update(w.checksum, castagnoli, part)
 		w.put(part)
 		w.put(binary.BigEndian.AppendUint32(nil, w.checksum))
 	}
 }
 
-func (w *frameWriter) writeJSON(k kind, document any) {
+func (w *frameWriter) writeJSON(kind byte, document any) {
 	payload, err := json.Marshal(document, input.Payload)
 	w.err = cmp.Or(w.err, err)
-	w.write(k, payload)
+	w.write(kind, payload)
 }
 
 func (w *frameWriter) flush() error { return cmp.Or(w.err, w.out.Flush()) }
@@ -123,13 +115,13 @@ func (r *frameReader) damaged(what string) error {
 	return fmt.Errorf("%w: %s before byte %d; copy or export it again", ErrDamaged, what, r.offset)
 }
 
-func (r *frameReader) next() (kind, []byte, error) {
+func (r *frameReader) next() (kind byte, payload []byte, err error) {
 	head, err := r.checked(5)
 	if err != nil {
 		return 0, nil, err
 	}
-	payload, err := r.checked(int64(binary.BigEndian.Uint32(head[1:])))
-	return kind(head[0]), payload, err
+	payload, err = r.checked(int64(binary.BigEndian.Uint32(head[1:])))
+	return head[0], payload, err
 }
 
 // checked reads length bytes and their checksum. Memory grows with what the

@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/gofrs/flock"
 
 	"github.com/pombo/pombo/internal/app"
 	"github.com/pombo/pombo/internal/backup"
+	"github.com/pombo/pombo/internal/store"
 )
 
 type exportCommand struct {
@@ -27,24 +30,24 @@ func (exportCommand) Help() string {
 Examples:
 
 	pombo export pombo.backup
-	pombo export --redis redis://redis:6379 --archive postgres://pombo@db/pombo | zstd > pombo.backup.zst`
+	pombo export --database postgres://pombo@db/pombo | zstd > pombo.backup.zst`
 }
 
 func (c exportCommand) Run(ctx context.Context, term terminal) error {
 	if c.File == "-" && isTerminal(term.out) {
 		return errors.New("an export is not text; give a file to write it to")
 	}
-	stores, err := app.ReadStores(ctx, c.StoreSettings, term.warnings())
+	stores, err := app.ReadStores(ctx, c.StoreSettings)
 	if err != nil {
 		return err
 	}
 	defer stores.Close()
 
-	var summary backup.Summary
+	var summary store.Tally
 	bar := &eventBar{term: term}
 	export := func(out io.Writer) (err error) {
 		defer bar.clear()
-		summary, err = backup.Export(ctx, tiersOf(stores), out, bar.show)
+		summary, err = backup.Export(ctx, stores.Store, out, bar.show)
 		return err
 	}
 	if c.File == "-" {
@@ -67,11 +70,17 @@ func writeExport(name string, export func(io.Writer) error) error {
 	if err := checkReplaceable(name); err != nil {
 		return err
 	}
+	removeAbandonedDrafts(filepath.Dir(name))
 	draft, err := os.CreateTemp(filepath.Dir(name), filepath.Base(name)+".*.partial")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
+	if runtime.GOOS != "windows" { // there a lock would stop our own writes, and an open file cannot be removed anyway
+		lock := flock.New(draft.Name())
+		_, _ = lock.TryLock() // on a file system without locks, no draft is taken for abandoned
+		defer lock.Close()
+	}
 	if err := errors.Join(export(draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
@@ -106,16 +115,25 @@ func checkReplaceable(name string) error {
 	return nil
 }
 
-func tiersOf(stores *app.Stores) backup.Tiers {
-	return backup.Tiers{Redis: stores.Redis, Store: stores.Store, Archive: stores.Archive}
+var draftName = regexp.MustCompile(`.\.\d+\.partial$`)
+
+// removeAbandonedDrafts clears up after exports that were killed. One that is still running holds its draft's lock.
+func removeAbandonedDrafts(dir string) {
+	entries, _ := os.ReadDir(dir) // the export itself reports a directory that it cannot use
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if !draftName.MatchString(entry.Name()) || checkReplaceable(path) != nil {
+			continue
+		}
+		lock := flock.New(path, flock.SetFlag(os.O_RDWR))
+		if abandoned, _ := lock.TryLock(); abandoned {
+			_ = lock.Close()
+			_ = os.Remove(path)
+		}
+	}
 }
 
-// warnings is the log of a command that may run the private Redis.
-func (t terminal) warnings() *slog.Logger {
-	return slog.New(slog.NewTextHandler(t.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
-}
-
-func describeExport(s backup.Summary) string {
+func describeExport(s store.Tally) string {
 	count := func(n int64, thing string) string {
 		return humanize.Comma(n) + " " + english.PluralWord(int(n), thing, "")
 	}

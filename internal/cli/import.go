@@ -20,7 +20,7 @@ func (importCommand) Help() string {
 Examples:
 
 	pombo import pombo.backup --data-dir ./restored --encryption-key "$KEY"
-	pombo import pombo.backup --redis redis://redis1:6379 --redis-mode cluster --encryption-key "$KEY"`
+	pombo import pombo.backup --database postgres://pombo@db/pombo --encryption-key "$KEY"`
 }
 
 func (c importCommand) Run(ctx context.Context, term terminal) error {
@@ -32,14 +32,14 @@ func (c importCommand) Run(ctx context.Context, term terminal) error {
 	if err := verifyFirst(ctx, term, file); err != nil {
 		return err
 	}
-	stores, err := app.OpenStores(ctx, c.StoreSettings, term.warnings())
+	stores, err := app.OpenStores(ctx, c.StoreSettings)
 	if err != nil {
 		return err
 	}
 	defer stores.Close()
 
 	bar := &eventBar{term: term}
-	summary, err := backup.Import(ctx, tiersOf(stores), stores.Keyring, file, bar.show)
+	summary, err := backup.Import(ctx, stores.Store, stores.Keyring, file, bar.show)
 	bar.clear()
 	if err == nil {
 		term.printf("Imported %s.", describeExport(summary))
@@ -59,6 +59,5 @@ func verifyFirst(ctx context.Context, term terminal, in io.Reader) error {
 	}
 	bar := term.progress(info.Size())
 	defer bar.clear()
-	_, err = backup.Verify(ctx, io.NewSectionReader(file, 0, max(info.Size(), 1)), func(done, _ int64) { bar.show(done, "checking the file") })
-	return err
+	return backup.Verify(ctx, io.NewSectionReader(file, 0, max(info.Size(), 1)), func(done, _ int64) { bar.show(done, "checking the file") })
 }

@@ -87,6 +87,9 @@ func (e *examination) database(ctx context.Context) (_ Finding, err error) {
 	if file := e.Store.DB().File(); file != "" {
 		kind = "SQLite in " + file
 	}
+	if restoring, _ := e.Store.Restoring(ctx); restoring { // the survey reports a database that cannot be read
+		return Finding{}, store.ErrRestoring
+	}
 	e.survey, err = e.Store.Survey(ctx)
 	return found(OK, "%s; format %d; subscriptions: %s", kind, store.Format, humanize.Comma(int64(e.survey.Subscriptions))), err
 }

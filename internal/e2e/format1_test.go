@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,13 +13,14 @@ import (
 	"time"
 
 	"github.com/pombo/pombo/client"
+	"github.com/pombo/pombo/internal/doctor"
 	"github.com/pombo/pombo/internal/testkit"
-	"github.com/pombo/pombo/internal/testservers"
 	"github.com/pombo/pombo/signing"
+	"github.com/pombo/pombo/subscriptions"
 )
 
-// testdata/format1 is a data directory of format version 1 and its export, which
-// every later version must open whole. format1_make_test.go made them.
+// testdata/format1 is a data directory of format 1 and its export, which every
+// later version must open whole. The release that wrote format 1 made them, so they never change.
 const (
 	format1Dir    = "testdata/format1"
 	format1Secret = "whsec_Zm9ybWF0IG9uZSdzIHNlY3JldCwgZm9yIHRlc3Rz"
@@ -26,68 +29,81 @@ const (
 	format1Age    = "876000h"
 )
 
-// format1Flags let nothing age out. The receiver stands in as the egress proxy,
-// so the stored URLs need no port and are never dialled.
-func format1Flags(receiver *testkit.Receiver) []string {
-	return []string{"--retention", format1Age, "--disable-after", format1Age, "--egress-proxy", receiver.URL}
-}
-
 func TestFormat1DataDirectoryOpens(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(format1Dir, "data"))); err != nil {
-		t.Fatal(err)
+	for _, database := range []string{"sqlite", "postgres"} {
+		t.Run(database, func(t *testing.T) {
+			t.Parallel()
+			storage := storageIn(t, database)
+			dir := storage[1]
+			wantSame(t, "error", os.CopyFS(dir, os.DirFS(filepath.Join(format1Dir, "data"))), nil)
+			wantRefusal(t, "--encryption-key", append(storage[:5:5], subscriptions.GenerateEncryptionKey())...)
+			checkFormat1(t, storage)
+
+			wantSame(t, "the old archive", testkit.Must(fs.Glob(os.DirFS(dir), "archive.db*"))(t), []string(nil))
+			wantSame(t, "the old Redis", testkit.Must(fs.Glob(os.DirFS(dir), "redis/*"))(t), []string{"redis/appendonly.aof"})
+			tombstone := testkit.Must(os.ReadFile(filepath.Join(dir, "redis/appendonly.aof")))(t)
+			wantSame(t, "what old nodes load", string(bytes.Join(bytes.Fields(tombstone), []byte(" "))), "*4 $4 HSET $10 pombo:meta $6 format $1 2")
+		})
 	}
-	checkFormat1(t, dir)
 }
 
 func TestFormat1ExportImports(t *testing.T) {
 	t.Parallel()
-	testservers.Require(t, "redis-server")
-	dir := t.TempDir()
-	tierCommand(t, nil, 0, "4 deliveries pending", "import", filepath.Join(format1Dir, "export"), "--data-dir", dir, "--encryption-key", testkit.EncryptionKey)
-	checkFormat1(t, dir)
+	for _, database := range []string{"sqlite", "postgres"} {
+		t.Run(database, func(t *testing.T) {
+			t.Parallel()
+			storage, file := storageIn(t, database), filepath.Join(format1Dir, "export")
+			whole := testkit.Must(os.ReadFile(file))(t)
+			runCommand(t, whole[:len(whole)-20], 1, "truncated", append([]string{"import", "-"}, storage...)...)
+			runCommand(t, nil, 0, "4 deliveries pending", append([]string{"import", file}, storage...)...)
+			checkFormat1(t, storage)
+		})
+	}
 }
 
-func checkFormat1(t *testing.T, dir string) {
+// checkFormat1 lets nothing age out. The receiver stands in as the egress proxy,
+// so the stored URLs need no port and are never dialled.
+func checkFormat1(t *testing.T, storage []string) {
 	receiver := testkit.NewReceiver(t)
-	n := startTierNode(t, []string{"--data-dir", dir}, format1Flags(receiver)...)
-	testkit.Must(n.acme.Resume(t.Context(), "paused"))(t)
-	n.AwaitIdle("acme")
+	pombo := testkit.Start(t, append(storage, "--retention", format1Age, "--disable-after", format1Age, "--egress-proxy", receiver.URL)...)
+	acme := pombo.Tenant("acme")
+	testkit.Must(acme.Resume(t.Context(), "paused"))(t)
+	pombo.AwaitIdle("acme")
 
 	keys := testkit.Must(signing.NewKeys(format1Secret))(t)
 	sent := map[string][]string{}
 	for _, r := range receiver.Requests() {
-		n.same("the signature", signing.Verify(keys, r.Header.Get("X-Signature"), []byte(r.Body), time.Now(), time.Hour), nil)
-		n.same("the rest of "+r.Body, r.Header.Get("Authorization") == "Bearer sealed" && strings.HasSuffix(r.Body, `"data":`+tierData+"}"), true)
+		wantSame(t, "the signature", signing.Verify(keys, r.Header.Get("X-Signature"), []byte(r.Body), time.Now(), time.Hour), nil)
+		wantSame(t, "the rest of "+r.Body, r.Header.Get("Authorization") == "Bearer sealed" && strings.HasSuffix(r.Body, `"data":`+awkwardData+"}"), true)
 		sent[r.URL.Path] = append(sent[r.URL.Path], r.EventID+" #"+r.Header.Get("X-Attempt"))
 	}
-	n.same("what was pending", sent, map[string][]string{
+	wantSame(t, "what was pending", sent, map[string][]string{
 		"/active": {"retrying #2", "scheduled #1"},
 		"/paused": {"waiting-1 #1", "waiting-2 #1"},
 	})
 
 	var history []string
-	for _, d := range slices.Backward(n.deliveries(client.DeliveryFilter{})) {
+	for _, d := range slices.Backward(deliveriesOf(t, acme, client.DeliveryFilter{})) {
 		line := fmt.Sprint(d.EventID, " ", d.Status)
-		for _, attempt := range testkit.Must(n.acme.Delivery(t.Context(), d.ID))(t).Attempts {
+		for _, attempt := range testkit.Must(acme.Delivery(t.Context(), d.ID))(t).Attempts {
 			line += fmt.Sprint(" ", attempt.StatusCode)
 		}
 		history = append(history, line)
 	}
-	n.same("deliveries", history, []string{
+	wantSame(t, "deliveries", history, []string{
 		"archived succeeded 200", "archived-failed failed 400", "erased succeeded 200", "recent succeeded 200",
 		"retrying succeeded 503 200", "scheduled succeeded 200", "waiting-1 succeeded 200", "waiting-2 succeeded 200",
 	})
-	fed, _ := n.feed(client.FeedQuery{Cursor: string(testkit.Must(os.ReadFile(filepath.Join(format1Dir, "cursor")))(t))})
-	n.same("the feed from a kept cursor", fed, []string{"recent", "retrying", "waiting-1", "waiting-2", "scheduled"})
+	fed, _ := feedIDs(t, acme, string(testkit.Must(os.ReadFile(filepath.Join(format1Dir, "cursor")))(t)))
+	wantSame(t, "the feed from a kept cursor", fed, []string{"recent", "retrying", "waiting-1", "waiting-2", "scheduled"})
 
-	n.As(format1Token).Call("GET", "/v1/tenants/acme/events/archived", "").Want(http.StatusOK, tierData)
-	n.As(format1Key).Call("GET", "/v1/tenants/acme/events/erased", "").Want(http.StatusOK, `"erased":true`)
-	generated := testkit.Must(client.Collect(n.Tenant("globex").Events(t.Context(), client.EventFilter{})))(t)[0].ID
-	n.Call("GET", "/v1/tenants/globex/events/"+generated, "").Want(http.StatusOK, tierData)
-	n.Call("POST", "/v1/tenants/acme/events", `{"id":"archived","type":"now","data":`+tierData+`}`).Want(http.StatusOK)
-	n.Call("POST", "/v1/tenants/acme/events", `{"type":"now","data":"not an object"}`).Want(http.StatusUnprocessableEntity)
-	n.same("failures that a replay sends again", n.replayAll("active", false), 1)
-	n.AwaitStatus("acme", "archived-failed", "succeeded")
+	pombo.As(format1Token).Call("GET", "/v1/tenants/acme/events/archived", "").Want(http.StatusOK, awkwardData)
+	pombo.As(format1Key).Call("GET", "/v1/tenants/acme/events/erased", "").Want(http.StatusOK, `"erased":true`)
+	pombo.Call("GET", "/v1/tenants/globex/events/evt_01MBCNVMJXMX8ZTTCYJN9S90SR", "").Want(http.StatusOK, awkwardData)
+	pombo.Call("POST", "/v1/tenants/acme/events", `{"id":"archived","type":"now","data":`+awkwardData+`}`).Want(http.StatusOK)
+	pombo.Call("POST", "/v1/tenants/acme/events", `{"type":"now","data":"not an object"}`).Want(http.StatusUnprocessableEntity)
+	testkit.Must(acme.StartReplay(t.Context(), "active", client.ReplayRange{Since: time.Unix(1, 0)}))(t)
+	pombo.AwaitStatus("acme", "archived-failed", "succeeded")
+	wantSame(t, "the invariant", doctor.Invariant(t.Context(), pombo.App.Stores.Store), nil)
 }

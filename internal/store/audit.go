@@ -17,19 +17,21 @@ type Breach struct {
 	Examples []string // the first few tenants, subscriptions or deliveries that break it
 }
 
+// What the counters of a subscription s and of a tenant t should be.
+var (
+	countedPending = "(SELECT COUNT(*) FROM pombo_delivery_log d WHERE d.status = 'pending' AND d.tenant = s.tenant AND d.subscription = s.number)"
+	countedBacklog = fmt.Sprintf(`(SELECT CAST(COALESCE(SUM(weight), 0) AS BIGINT) FROM (SELECT MAX(size) + %d + COUNT(*) * %d AS weight
+		FROM pombo_delivery_log WHERE status = 'pending' AND tenant = t.id GROUP BY position + 0) AS events)`, webhook.BacklogPerEvent, webhook.BacklogPerDelivery)
+	countedStored = fmt.Sprintf(`(SELECT COALESCE(SUM(%d + COALESCE(length(data), 0)), 0) FROM pombo_event_log WHERE tenant = t.id) +
+		(SELECT COALESCE(SUM(%d + COALESCE(length(attempts), 0)), 0) FROM pombo_delivery_log
+			WHERE status IN ('pending', 'succeeded', 'failed', 'canceled') AND tenant = t.id)`, storedPerEvent, storedPerDelivery)
+)
+
 // Each query selects what breaks its rule: a tenant, a subscription's number or 0, and a position or 0.
 var rules = []struct{ text, query string }{
-	{"a subscription's pending count is wrong", `SELECT tenant, number, 0 FROM pombo_subscriptions s WHERE pending <>
-		(SELECT COUNT(*) FROM pombo_delivery_log d WHERE d.status = 'pending' AND d.tenant = s.tenant AND d.subscription = s.number)`},
-
-	{"a tenant's backlog is wrong", fmt.Sprintf(`SELECT id, 0, 0 FROM pombo_tenants t WHERE erased = 0 AND backlog <>
-		(SELECT COALESCE(SUM(weight), 0) FROM (SELECT MAX(size) + %d + COUNT(*) * %d AS weight FROM pombo_delivery_log
-			WHERE status = 'pending' AND tenant = t.id GROUP BY position + 0) AS events)`, webhook.BacklogPerEvent, webhook.BacklogPerDelivery)},
-
-	{"a tenant's stored bytes are wrong", fmt.Sprintf(`SELECT id, 0, 0 FROM pombo_tenants t WHERE erased = 0 AND stored <>
-		(SELECT COALESCE(SUM(%d + COALESCE(length(data), 0)), 0) FROM pombo_event_log WHERE tenant = t.id) +
-		(SELECT COALESCE(SUM(%d + COALESCE(length(attempts), 0)), 0) FROM pombo_delivery_log
-			WHERE status IN ('pending', 'succeeded', 'failed', 'canceled') AND tenant = t.id)`, storedPerEvent, storedPerDelivery)},
+	{"a subscription's pending count is wrong", "SELECT tenant, number, 0 FROM pombo_subscriptions s WHERE pending <> " + countedPending},
+	{"a tenant's backlog is wrong", "SELECT id, 0, 0 FROM pombo_tenants t WHERE erased = 0 AND backlog <> " + countedBacklog},
+	{"a tenant's stored bytes are wrong", "SELECT id, 0, 0 FROM pombo_tenants t WHERE erased = 0 AND stored <> " + countedStored},
 
 	{"a delivery's status, stage and end disagree", `SELECT tenant, subscription, position FROM pombo_delivery_log
 		WHERE (status = 'pending') <> (stage <> '') OR (status = 'pending') <> (finished = 0)`},

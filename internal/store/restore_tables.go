@@ -10,15 +10,21 @@ import (
 	"github.com/pombo/pombo/internal/sqldb"
 )
 
-type exportedTable struct{ name, columns, where string }
+type exportedTable struct {
+	name, columns string
+	rest          string // of its query, after the name
+}
+
+// An export counts afresh, so that importing it repairs any counter that Audit finds wrong.
+var recounting = strings.NewReplacer(" pending,", " "+countedPending+",", " backlog, stored", " "+countedBacklog+", "+countedStored)
 
 // An erased tenant's rows wait for their removal, and must not outlive it in an export.
 const ofLiveTenants = " WHERE tenant NOT IN (SELECT id FROM pombo_tenants WHERE erased > 0)"
 
 // exportedTables are all that an export holds, beside the facts in pombo_meta.
 var exportedTables = []exportedTable{
-	{"pombo_tenants", tenantColumns, " WHERE erased = 0"},
-	{"pombo_subscriptions", "tenant, number, id, version, status, pending, gate, state, unhealthy_since, review_at", ""},
+	{"pombo_tenants", tenantColumns, " t WHERE erased = 0"},
+	{"pombo_subscriptions", "tenant, number, id, version, status, pending, gate, state, unhealthy_since, review_at", " s"},
 	{"pombo_subscription_settings", "tenant, number, encryption_key, document", ""},
 	{"pombo_event_log", eventColumns + ", data", ofLiveTenants},
 	{"pombo_delivery_log", deliveryColumns, ofLiveTenants},
@@ -75,7 +81,7 @@ func (s *Snapshot) Pages(use func(Page) error) error {
 	for _, table := range exportedTables {
 		page, weight := Page{Table: table.name, Columns: table.columns}, 0
 		into := make([]any, strings.Count(table.columns, ",")+1)
-		for row := range s.tx.Query("SELECT " + table.columns + " FROM " + table.name + table.where) {
+		for row := range s.tx.Query("SELECT " + recounting.Replace(table.columns) + " FROM " + table.name + table.rest) {
 			values, size := scanValues(row, into)
 			page.Rows = append(page.Rows, values)
 			if weight += size; weight >= pageWeight || len(page.Rows) == pageRows {

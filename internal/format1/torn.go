@@ -1,4 +1,4 @@
-package redisx
+package format1
 
 import (
 	"bytes"
