@@ -6,7 +6,7 @@ RUN --mount=type=cache,target=/go/pkg/mod \
     CGO_ENABLED=0 go build -trimpath -o /pombo ./cmd/pombo
 
 FROM alpine:3.22
-# With no POMBO_REDIS, pombo runs this Redis itself, in /data.
+# With no POMBO_REDIS, pombo runs this Redis itself, for its queue.
 RUN apk add --no-cache ca-certificates redis \
     && adduser -D -H -u 10001 pombo \
     && install -d -o pombo -g pombo -m 700 /data

@@ -1,4 +1,4 @@
-# pombo on a durable Redis, with its history in SQLite. Make the keys once, then start:
+# pombo with its data in SQLite and its queue in Redis. Make the keys once, then start:
 #
 #   docker build -t pombo .
 #   docker run --rm pombo keygen > .env
@@ -21,8 +21,9 @@ services:
       POMBO_ENCRYPTION_KEY: ${POMBO_ENCRYPTION_KEY:?write the output of `pombo keygen` to .env, as the top of compose.yaml shows}
       POMBO_PUBLIC_URL: ${POMBO_PUBLIC_URL:-http://127.0.0.1:8080}
       POMBO_REDIS: redis://redis:6379
-      # Finished events leave Redis for this file. Several nodes need a postgres:// URL.
-      POMBO_ARCHIVE: ${POMBO_ARCHIVE:-/data/archive.db}
+      # Several nodes need a postgres:// URL. To upgrade from a release that had an archive,
+      # put POMBO_DATABASE=/data/archive.db in .env, or the URL that was its POMBO_ARCHIVE.
+      POMBO_DATABASE: ${POMBO_DATABASE:-/data/pombo.db}
     ports:
       - 127.0.0.1:8080:8080
     volumes:
@@ -36,15 +37,9 @@ services:
 
   redis:
     image: redis:8-alpine
-    # An accepted event is on disk, and a full Redis refuses new ones instead of dropping old ones.
-    command: >-
-      redis-server
-      --appendonly yes
-      --appendfsync always
-      --maxmemory ${REDIS_MAX_MEMORY:-1gb}
-      --maxmemory-policy noeviction
-      --hash-max-listpack-entries 32
-      --zset-max-listpack-entries 32
+    # The queue needs no disk. The append-only file and the volume are for an upgrade:
+    # an earlier release kept its data in them, and pombo copies that into the database.
+    command: redis-server --appendonly yes --save ""
     volumes:
       - redis-data:/data
     healthcheck:

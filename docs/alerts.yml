@@ -1,5 +1,5 @@
 # Example Prometheus rules. They take the nodes' scrape job to be named pombo.
-# Every node reports the same gauges of the stores, hence max.
+# Every node reports the same gauges of the database, hence max.
 groups:
   - name: pombo
     rules:
@@ -8,28 +8,42 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} does not answer, or cannot reach Redis to check the scrape's key."
+          summary: "{{ $labels.instance }} does not answer, or cannot reach the database to check the scrape's key."
 
       - alert: PomboStoreDown
         expr: pombo_store_up == 0
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} cannot reach Redis, so it accepts and delivers nothing."
+          summary: "{{ $labels.instance }} cannot reach the database, so it accepts and delivers nothing."
+
+      - alert: PomboQueueDown
+        expr: pombo_queue_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach Redis. Events are accepted, and deliveries wait."
+
+      - alert: PomboPartitionsUnowned
+        expr: max(pombo_partitions_unowned) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value }} partitions have no owner, so their deliveries wait. See that a worker runs."
 
       - alert: PomboRefusingRequests
         expr: sum(rate(pombo_api_errors_total{status=~"5.."}[2m])) > 0
         for: 5m
         labels: { severity: critical }
         annotations:
-          summary: The API answers 5xx. The answers name the cause, such as a full store or too few replicas.
+          summary: The API answers 5xx. The answers name the cause, such as a full database.
 
-      - alert: PomboMemoryLow
-        expr: max(pombo_redis_memory_used_bytes / (pombo_redis_memory_limit_bytes > 0)) > 0.7
+      - alert: PomboSpaceLow
+        expr: max(pombo_database_used_bytes / (pombo_database_limit_bytes > 0)) > 0.7
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: "Redis is {{ $value | humanizePercentage }} full, and events are refused at 80%."
+          summary: "The database is {{ $value | humanizePercentage }} full. Events are refused once only a tenth is left, or 1 GiB if that is less."
 
       - alert: PomboDeliveriesLate
         expr: max(pombo_oldest_due_delivery_age_seconds) > 300
@@ -51,18 +65,3 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Over a quarter of the endpoints are failing, which points to pombo's own network or DNS.
-
-      - alert: PomboArchiveDown
-        expr: pombo_archive_up == 0
-        for: 5m
-        labels: { severity: warning }
-        annotations:
-          summary: "{{ $labels.instance }} cannot reach the archive, so history piles up in Redis."
-
-      # 3600 is --archive-after.
-      - alert: PomboArchiveBehind
-        expr: max(pombo_redis_oldest_finished_age_seconds and pombo_archive_up) > 3600 + 300
-        for: 5m
-        labels: { severity: warning }
-        annotations:
-          summary: Finished events are not moving to the archive. See that its disk has room.

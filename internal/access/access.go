@@ -72,7 +72,7 @@ func (a *Access) Authenticate(ctx context.Context, digest Digest) (Caller, error
 	}
 	tokens, err := a.liveTokens(ctx, "digest", string(digest))
 	if err != nil || len(tokens) == 0 {
-		return Caller{}, cmp.Or(err, error(ErrUnknown))
+		return Caller{}, cmp.Or[error](err, ErrUnknown)
 	}
 	return Caller{Role: Tenant, Tenant: tokens[0].Tenant}, nil
 }

@@ -11,40 +11,34 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/app"
-	"github.com/pombo/pombo/internal/cli"
 	"github.com/pombo/pombo/internal/datadir"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 	"github.com/pombo/pombo/subscriptions"
 )
 
-// A fleet is a Redis for nodes to share.
+// A fleet is a Redis and a PostgreSQL database for nodes to share.
 type fleet struct {
 	*testservers.RedisServer
-	client *redis.Client
-	t      *testing.T
+	database string
+	t        *testing.T
 }
 
-func newFleet(t *testing.T, redisArgs ...string) fleet {
+func newFleet(t *testing.T) fleet {
 	t.Parallel()
-	server := testservers.Redis(t, redisArgs...)
-	f := fleet{server, redis.NewClient(&redis.Options{Addr: server.Addr}), t}
-	t.Cleanup(func() { f.client.Close() })
-	return f
+	return fleet{testservers.Redis(t), testservers.Database(t), t}
 }
 
 func (f fleet) start(flags ...string) *testkit.Service {
 	f.t.Helper()
-	return testkit.Start(f.t, append(flags, "--redis", f.URL)...)
+	return testkit.Start(f.t, append([]string{"--redis", f.URL, "--database", f.database}, flags...)...)
 }
 
 func (f fleet) wantRefusal(reason string, flags ...string) {
 	f.t.Helper()
-	flags = append(flags, "--redis", f.URL, "--listen", "127.0.0.1:0", "--api-key", testkit.AdminKey)
+	flags = append([]string{"--redis", f.URL, "--database", f.database, "--listen", "127.0.0.1:0", "--api-key", testkit.AdminKey}, flags...)
 	if !slices.Contains(flags, "--encryption-key") {
 		flags = append(flags, "--encryption-key", testkit.EncryptionKey)
 	}
@@ -56,8 +50,6 @@ func (f fleet) wantRefusal(reason string, flags ...string) {
 		f.t.Errorf("a node with %v: got %v, want a refusal that says %q", flags, err, reason)
 	}
 }
-
-func newArchive(t *testing.T) string { return filepath.Join(t.TempDir(), "archive.db") }
 
 func awaitLog(t *testing.T, node *testkit.Service, text string) {
 	t.Helper()
@@ -74,68 +66,42 @@ func awaitAnswer(t *testing.T, node *testkit.Service, path string, status int) (
 }
 
 func TestANodeThatDoesNotFitRefusesToStart(t *testing.T) {
-	f, archive := newFleet(t), newArchive(t)
-	f.start("--partitions", "2")
-	f.wantRefusal("an encryption key that this node lacks", "--encryption-key", subscriptions.GenerateEncryptionKey(), "--archive", newArchive(t))
-	f.wantRefusal("has 2 partitions, not 3", "--partitions", "3", "--archive", newArchive(t))
-
-	f.start("--archive", archive) // neither refusal has tied the store to its archive
-	f.wantRefusal("in another archive", "--archive", newArchive(t))
-	f.wantRefusal("give that one as --archive")
-	f.wantRefusal("give that one as --archive", "--archive", "none")
-
-	f.client.HSet(t.Context(), "pombo:meta", "format", 2)
-	f.wantRefusal("has format version 2 and this pombo reads version 1", "--archive", archive)
-}
-
-func TestAStoreTakesNoArchiveThatHoldsAnothersHistory(t *testing.T) {
-	f, archive := newFleet(t), newArchive(t)
-	owner := testkit.Start(t, "--archive", archive, "--archive-after", "0s")
-	owner.Publish("acme", "note", "1")
-	testkit.Eventually(t, "the event to move", func() bool { return gauge(owner, "pombo_archive_events") == 1 })
-
-	f.wantRefusal("holds the history of another store", "--archive", archive)
-	f.start("--archive", newArchive(t))
-}
-
-func TestOnlyAnImportThatBeginsTiesTheStoreToAnArchive(t *testing.T) {
-	f, file, archive := newFleet(t), filepath.Join(t.TempDir(), "pombo.backup"), newArchive(t)
-	pombo := func(want string, args ...string) {
-		t.Helper()
-		var said strings.Builder
-		cli.Run(t.Context(), append(args, "--redis", f.URL, "--encryption-key", testkit.EncryptionKey), nil, &said, &said)
-		if !strings.Contains(said.String(), want) {
-			t.Fatalf("pombo %s: got %q, want %q", args[0], &said, want)
-		}
-	}
-	live := f.start()
-	live.Publish("acme", "note", "1")
-	pombo("Exported", "export", file)
-	pombo("not empty", "import", file, "--archive", newArchive(t))
-	f.start().App.Close() // it still needs no archive
-	live.App.Close()
-
-	f.client.FlushAll(t.Context())
-	pombo("Imported", "import", file, "--archive", archive)
-	f.wantRefusal("give that one as --archive")
-	f.start("--archive", archive).Call("GET", "/v1/tenants/acme/events", "").Want(http.StatusOK, "note")
-}
-
-func TestARunningNodeWithNoArchiveGivesNoHalfAnswers(t *testing.T) {
 	f := newFleet(t)
-	old := f.start()
-	old.Publish("acme", "note", "1", `"id":"first"`)
-	current := f.start("--archive", newArchive(t), "--archive-after", "1s")
-	testkit.Eventually(t, "the event to move", func() bool { return gauge(current, "pombo_archive_events") == 1 })
+	node := f.start("--partitions", "2")
+	f.wantRefusal("an encryption key that this node lacks", "--encryption-key", subscriptions.GenerateEncryptionKey())
+	f.wantRefusal("with 2 partitions", "--partitions", "3")
+	f.wantRefusal("the same --redis", "--redis", "", "--data-dir", t.TempDir())
+	f.wantRefusal("another database", "--database", testservers.Database(t))
+	node.Subscribe("acme", testkit.NewReceiver(t).URL)
+	node.AwaitStatus("acme", node.Publish("acme", "note", "1"), client.Succeeded)
 
-	const remedy = "restart it with the same --archive"
-	awaitAnswer(t, old, "/readyz", http.StatusServiceUnavailable).Want(http.StatusServiceUnavailable, remedy)
-	for _, path := range []string{"events", "events/first", "deliveries", "feed"} {
-		old.Call("GET", "/v1/tenants/acme/"+path, "").Want(http.StatusServiceUnavailable, remedy)
+	testservers.Exec(t, f.database, "UPDATE pombo_meta SET value = '3' WHERE name = 'format'")
+	f.wantRefusal("has format version 3 and this pombo reads version 2")
+}
+
+func TestASQLiteFileServesOneProcessAtATime(t *testing.T) {
+	f := newFleet(t)
+	f.database = filepath.Join(t.TempDir(), "pombo.db")
+	first := testkit.StartBinary(t, "--redis", f.URL, "--database", f.database)
+	event := first.Publish("acme", "note", "1")
+	f.wantRefusal("several nodes need PostgreSQL")
+	first.Process.Kill()
+	f.start().Call("GET", "/v1/tenants/acme/events/"+event, "").Want(http.StatusOK)
+}
+
+func TestThePartitionsChangeWhileAllNodesAreStopped(t *testing.T) {
+	f, receiver := newFleet(t), testkit.NewReceiver(t)
+	api := f.start("--role", "api", "--partitions", "5")
+	const tenants = 7
+	for i := range tenants {
+		api.Subscribe(fmt.Sprint("tenant", i), receiver.URL)
+		api.Publish(fmt.Sprint("tenant", i), "note", "1")
 	}
-	const repeat = `{"id":"first","type":"note","data":1}`
-	old.Call("POST", "/v1/tenants/acme/events", repeat).Want(http.StatusServiceUnavailable, remedy)
-	current.Call("POST", "/v1/tenants/acme/events", repeat).Want(http.StatusOK)
+	api.Call("GET", "/metrics", "").Want(http.StatusOK, "pombo_partitions_unowned 5")
+	api.App.Close()
+	node := f.start("--partitions", "2")
+	receiver.Await(tenants)
+	node.Call("GET", "/metrics", "").Want(http.StatusOK, "pombo_partitions_unowned 0")
 }
 
 func TestTheEncryptionKeyRotatesAcrossRollingRestarts(t *testing.T) {
@@ -218,6 +184,18 @@ func TestASubscriptionHoldsAtOnceOnAnotherNode(t *testing.T) {
 	}
 }
 
+// stopOwner stops the node that has been making attempts, and returns the others.
+func stopOwner(t *testing.T, nodes []*testkit.Service) []*testkit.Service {
+	t.Helper()
+	var owner int
+	testkit.Eventually(t, "a node to make an attempt", func() bool {
+		owner = slices.IndexFunc(nodes, func(node *testkit.Service) bool { return strings.Contains(node.Log(), `"msg":"attempt"`) })
+		return owner >= 0
+	})
+	nodes[owner].App.Close()
+	return slices.Delete(nodes, owner, owner+1)
+}
+
 func TestMaxInFlightHoldsAcrossNodes(t *testing.T) {
 	f, receiver := newFleet(t), testkit.NewReceiver(t)
 	nodes := []*testkit.Service{f.start(), f.start(), f.start()}
@@ -233,14 +211,20 @@ func TestMaxInFlightHoldsAcrossNodes(t *testing.T) {
 		time.Sleep(50 * time.Millisecond)
 	})
 	nodes[0].Subscribe("acme", receiver.URL, fmt.Sprint(`"max_in_flight":`, window))
-	testkit.Eventually(t, "a full window, and attempts by more than one node", func() bool {
-		working := 0
-		for _, node := range nodes {
-			node.Publish("acme", "note", "1")
-			working += min(1, strings.Count(node.Log(), `"msg":"attempt"`))
+	for {
+		before := timesFull.Load()
+		testkit.Eventually(t, "the window to be full many times", func() bool {
+			for _, node := range nodes {
+				node.Publish("acme", "note", "1")
+				node.Publish("acme", "note", "1")
+			}
+			return timesFull.Load() > before+20
+		})
+		if len(nodes) == 1 {
+			return
 		}
-		return working > 1 && timesFull.Load() > 20
-	})
+		nodes = stopOwner(t, nodes)
+	}
 }
 
 func TestRateLimitHoldsAcrossNodes(t *testing.T) {
@@ -252,6 +236,7 @@ func TestRateLimitHoldsAcrossNodes(t *testing.T) {
 	for i := range events {
 		nodes[i%len(nodes)].Publish("acme", "note", "1")
 	}
+	stopOwner(t, nodes) // the next one must not begin with a burst of its own
 	for i, request := range receiver.Await(events) {
 		if elapsed := request.At.Sub(started); float64(i) > rate*(1+elapsed.Seconds()) {
 			t.Fatalf("%d requests within %v", i+1, elapsed)

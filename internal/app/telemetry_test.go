@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
@@ -23,8 +22,7 @@ import (
 func gauge(node *testkit.Service, name string) float64 { return node.Metrics()[name] }
 
 func TestMetricsCountAndTheirLabelsAreBounded(t *testing.T) {
-	f := newFleet(t, "--maxmemory", "64mb")
-	node := f.start("--archive", newArchive(t), "--retry-schedule", "1h", "--breaker-threshold", "1")
+	node := newFleet(t).start("--max-database-size", "64MiB", "--retry-schedule", "1h", "--breaker-threshold", "1")
 	use := func(tenant string, status int) {
 		node.Subscribe(tenant, testkit.NewReceiver(t, status).URL+"/?token=hidden")
 		node.AwaitDelivery(tenant, node.Publish(tenant, tenant+".note", "1"), func(d client.Delivery) bool { return d.AttemptCount == 1 })
@@ -43,7 +41,7 @@ func TestMetricsCountAndTheirLabelsAreBounded(t *testing.T) {
 		`pombo_attempts_total{outcome="succeeded"}`: 1, `pombo_attempts_total{outcome="failed"}`: 1, `pombo_attempts_total{outcome="retry"}`: 1,
 		`pombo_api_errors_total{status="404"}`: 3, "pombo_events_accepted_total": 3, "pombo_delivery_latency_seconds_count": 3,
 		"pombo_deliveries_pending": 1, "pombo_breakers_open": 1, "pombo_subscriptions": 3,
-		"pombo_redis_memory_limit_bytes": 64 << 20, "pombo_store_up": 1, "pombo_archive_up": 1,
+		"pombo_database_limit_bytes": 64 << 20, "pombo_store_up": 1, "pombo_queue_up": 1, "pombo_nodes": 1,
 	} {
 		if samples[name] != want {
 			t.Errorf("%s is %v, want %v", name, samples[name], want)
@@ -53,7 +51,7 @@ func TestMetricsCountAndTheirLabelsAreBounded(t *testing.T) {
 }
 
 func TestTheDocsNameExactlyTheMetricsThatExist(t *testing.T) {
-	node := newFleet(t).start("--archive", newArchive(t))
+	node := newFleet(t).start()
 	names := regexp.MustCompile(`\bpombo_[a-z_]+`)
 	read := func(page string) string { return string(testkit.Must(os.ReadFile("../../docs/" + page))(t)) }
 	served := node.Call("GET", "/metrics", "").Body
@@ -111,25 +109,4 @@ func exported(t *testing.T, to *testkit.Receiver) (spans []*trace.Span) {
 		spans = append(spans, export.ResourceSpans[0].ScopeSpans[0].Spans...)
 	}
 	return spans
-}
-
-func TestReadyzFollowsWhetherRedisTakesWrites(t *testing.T) {
-	f := newFleet(t)
-	node := f.start("--archive", newArchive(t))
-	signal := func(s syscall.Signal) func() { return func() { _ = syscall.Kill(f.Pid(), s) } }
-	demand := func(replicas string) func() {
-		return func() { f.client.ConfigSet(t.Context(), "min-replicas-to-write", replicas) }
-	}
-	for _, outage := range [][2]func(){{f.Kill, f.Restart}, {signal(syscall.SIGSTOP), signal(syscall.SIGCONT)}, {demand("1"), demand("0")}} {
-		outage[0]()
-		wantRetryAfter(t, awaitAnswer(t, node.As(""), "/readyz", http.StatusServiceUnavailable))
-		node.As("").Call("GET", "/healthz", "").Want(http.StatusOK)
-		node.As("").Call("HEAD", "/healthz", "").Want(http.StatusOK)
-		outage[1]()
-		awaitAnswer(t, node.As(""), "/readyz", http.StatusOK)
-		node.Publish("acme", "note", "1")
-	}
-	signal(syscall.SIGSTOP)()
-	defer signal(syscall.SIGCONT)()
-	node.Call("GET", "/metrics", "").Want(http.StatusOK, "pombo_store_up 0", "pombo_archive_up 1")
 }

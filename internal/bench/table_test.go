@@ -26,7 +26,7 @@ func tableOf(t *testing.T, flags string, more ...string) (string, error) {
 }
 
 func TestTableStartsEachRunCleanAndPrintsARowForEachWorkload(t *testing.T) {
-	t.Setenv("POMBO_DURABILITY", "relaxed")
+	t.Setenv("POMBO_DATABASE", "in-use.db")
 	out, err := tableOf(t, "--rows hot,https --runs 2 --events 20")
 	if err != nil {
 		t.Fatal(err)

@@ -130,3 +130,17 @@ func TestAnEndpointGivenAsURLByMistakeGetsNoKey(t *testing.T) {
 		}
 	}
 }
+
+func TestARemovedSettingIsRefusedWithItsUpgradeStep(t *testing.T) {
+	for flag, step := range map[string]string{
+		"archive": "as --database", "archive-after": "leave it out", "durability": "leave it out", "min-replicas": "synchronous standby",
+	} {
+		t.Run(flag, func(t *testing.T) {
+			sh, variable := plainShell(t).with("--data-dir", t.TempDir()), "POMBO_"+strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+			holds(t, sh.fails("serve", "--listen", "127.0.0.1:0", "--"+flag, "1"), "--"+flag+" ", step)
+			t.Setenv(variable, "1")
+			holds(t, sh.fails("serve", "--listen", "127.0.0.1:0"), variable, step)
+			holds(t, sh.fails("doctor"), variable, step)
+		})
+	}
+}

@@ -55,7 +55,7 @@ func (c doctorCommand) Run(ctx context.Context, term terminal) error {
 }
 
 // queue returns the operator's Redis, or the private one if that is running, or nil.
-func (c doctorCommand) queue(ctx context.Context) (client redis.UniversalClient, release func(), err error) {
+func (c doctorCommand) queue(ctx context.Context) (_ redis.UniversalClient, release func(), err error) {
 	var dial redisx.Dialer
 	unlink := func() {}
 	if c.Redis != "" {
@@ -66,7 +66,7 @@ func (c doctorCommand) queue(ctx context.Context) (client redis.UniversalClient,
 	if dial == nil || err != nil {
 		return nil, unlink, err
 	}
-	client = dial()
+	client := dial()
 	release = func() {
 		_ = client.Close()
 		unlink()

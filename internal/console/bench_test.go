@@ -22,7 +22,7 @@ import (
 // 500,000 events. The tenant whose pages they are has had 100,000 delivered, one
 // in a hundred to a refusal; the other events wait behind paused subscriptions.
 func BenchmarkPages(b *testing.B) {
-	s := testkit.Start(b, "--max-memory", "4GiB", "--log-level", "error")
+	s := testkit.Start(b, "--log-level", "error")
 	var requests atomic.Int64
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if requests.Add(1)%100 == 0 {

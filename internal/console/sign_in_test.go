@@ -13,7 +13,7 @@ import (
 
 func TestRevocationAndSigningOutHoldAtOnceOnEveryNode(t *testing.T) {
 	t.Parallel()
-	flags := []string{"--redis", "redis://" + testservers.Redis(t).Addr, "--durability", "relaxed"}
+	flags := []string{"--redis", testservers.Redis(t).URL, "--database", testservers.Database(t)}
 	one, other := testkit.Start(t, flags...), testkit.Start(t, flags...)
 	key, token := keyOf(t, one, access.Viewer), tokenOf(t, one, "acme")
 	admin, viewer, tenant := signIn(t, one, testkit.AdminKey), signIn(t, other, key.Key), signIn(t, other, token.Token)

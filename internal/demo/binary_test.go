@@ -14,7 +14,7 @@ import (
 	"github.com/pombo/pombo/internal/testservers"
 )
 
-func TestTheTourNeedsOnlyTheBinaryAndWritesNoFile(t *testing.T) {
+func TestTheTourNeedsOnlyTheBinaryAndLeavesNoFile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	command := exec.Command(testkit.Binary(t), "demo")
@@ -37,7 +37,7 @@ func TestTheTourNeedsOnlyTheBinaryAndWritesNoFile(t *testing.T) {
 		}
 	}
 	if files := testkit.Must(os.ReadDir(dir))(t); len(files) > 0 {
-		t.Errorf("the demo wrote %v", files)
+		t.Errorf("the demo left %v", files)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/testkit"
+	"github.com/pombo/pombo/internal/testservers"
 )
 
 // BenchmarkBulk times what touches all of a tenant's events, through the binary,
@@ -24,11 +25,14 @@ import (
 //
 //	go test ./internal/e2e -run '^$' -bench Bulk -benchtime 1x
 func BenchmarkBulk(b *testing.B) {
-	for _, tier := range []struct{ name, archiveAfter string }{{"redis", "1h"}, {"sqlite", "0s"}} {
+	for name, newDatabase := range map[string]func(testing.TB) string{
+		"sqlite":   func(t testing.TB) string { return filepath.Join(t.TempDir(), "pombo.db") },
+		"postgres": func(t testing.TB) string { return testservers.StartPostgres(t, "-c", "fsync=on").URL },
+	} {
 		for _, events := range []int{10_000, 100_000} {
-			b.Run(fmt.Sprintf("%s/%d", tier.name, events), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%s/%d", name, events), func(b *testing.B) {
 				for b.Loop() {
-					(&bulk{B: b, dir: b.TempDir(), events: events, archiveAfter: tier.archiveAfter}).run()
+					(&bulk{B: b, dir: b.TempDir(), events: events, database: newDatabase(b), restored: newDatabase(b)}).run()
 				}
 			})
 		}
@@ -37,9 +41,10 @@ func BenchmarkBulk(b *testing.B) {
 
 type bulk struct {
 	*testing.B
-	dir, archiveAfter string
-	events            int
-	pombo             *testkit.Service
+	dir                string
+	database, restored string
+	events             int
+	pombo              *testkit.Service
 }
 
 func (b *bulk) run() {
@@ -50,9 +55,9 @@ func (b *bulk) run() {
 		{"type":"object","required":["sku"],"properties":{"sku":{"type":"string"},"cents":{"type":"integer"}}}}}}}`).Want(http.StatusOK)
 	b.timed("feed", b.readFeed)
 	b.timed("replay", b.replay)
-	b.timed("export", func() { b.command("export", "backup") })
-	b.timed("import", func() { b.command("import", "backup", "--data-dir", "restored") })
-	b.timed("doctor", func() { b.command("doctor") })
+	b.timed("export", func() { b.command("export", "backup", "--database", b.database) })
+	b.timed("import", func() { b.command("import", "backup", "--data-dir", "restored", "--database", b.restored) })
+	b.timed("doctor", func() { b.command("doctor", "--database", b.database) })
 	b.pombo.Process.Stop(syscall.SIGTERM)
 	b.timed("restart", b.start)
 	b.timed("erase", b.erase)
@@ -82,7 +87,7 @@ func (b *bulk) writeEvents() {
 }
 
 func (b *bulk) start() {
-	b.pombo = testkit.StartBinary(b, "--data-dir", filepath.Join(b.dir, "pombo-data"), "--archive-after", b.archiveAfter)
+	b.pombo = testkit.StartBinary(b, "--data-dir", filepath.Join(b.dir, "pombo-data"), "--database", b.database)
 }
 
 func (b *bulk) command(args ...string) {

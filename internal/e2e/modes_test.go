@@ -5,6 +5,7 @@ import (
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/testkit"
+	"github.com/pombo/pombo/internal/testservers"
 )
 
 func TestAFailedAttemptIsRetriedInEveryMode(t *testing.T) {
@@ -13,6 +14,12 @@ func TestAFailedAttemptIsRetriedInEveryMode(t *testing.T) {
 		"in process": func(t *testing.T) *testkit.Service { return testkit.Start(t, "--retry-schedule", "50ms") },
 		"in memory": func(t *testing.T) *testkit.Service {
 			return testkit.Start(t, "--retry-schedule", "50ms", "--in-memory")
+		},
+		"on PostgreSQL": func(t *testing.T) *testkit.Service {
+			return testkit.Start(t, "--retry-schedule", "50ms", "--database", testservers.Database(t))
+		},
+		"with an external Redis": func(t *testing.T) *testkit.Service {
+			return testkit.Start(t, "--retry-schedule", "50ms", "--redis", testservers.Redis(t).URL)
 		},
 		"binary": func(t *testing.T) *testkit.Service { return testkit.StartBinary(t, "--retry-schedule", "50ms") },
 	}
@@ -29,7 +36,6 @@ func TestAFailedAttemptIsRetriedInEveryMode(t *testing.T) {
 	}
 }
 
-// The in-memory store has another Lua, which sorts a shortened list differently.
 func TestDeliveriesOfManySubscriptionsArePagedInMemory(t *testing.T) {
 	t.Parallel()
 	receiver, pombo := testkit.NewReceiver(t), testkit.Start(t, "--in-memory")

@@ -1,7 +1,6 @@
 package redisx_test
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/pombo/pombo/internal/redisx"
-	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 )
 
@@ -77,26 +75,6 @@ func TestPasswords(t *testing.T) {
 	}
 }
 
-func TestDurabilityRefusalsNameTheSetting(t *testing.T) {
-	const fsync, rewrite = "set appendfsync to always", "set no-appendfsync-on-rewrite to no"
-	for _, c := range []struct{ args, strict, relaxed string }{
-		{"", "", ""},
-		{"--appendonly no", "set appendonly to yes (it is no)", "set appendonly to yes"},
-		{"--appendfsync everysec", fsync + " (it is everysec; --durability relaxed accepts that)", ""},
-		{"--appendfsync no", fsync + " (it is no)", fsync},
-		{"--no-appendfsync-on-rewrite yes", rewrite, ""},
-		{"--maxmemory-policy volatile-lru", "set maxmemory-policy to noeviction", "set maxmemory-policy to noeviction"},
-		{"--appendonly no --appendfsync no", "(it is no); " + fsync, "(it is no); " + fsync},
-		{"--rename-command CONFIG hidden", "then pass --durability relaxed", ""},
-	} {
-		t.Run(c.args, func(t *testing.T) {
-			client := connect(t, testservers.Redis(t, strings.Fields(c.args)...).URL)
-			wantError(t, redisx.CheckDurability(t.Context(), client, redisx.Standalone, redisx.Strict), c.strict)
-			wantError(t, redisx.CheckDurability(t.Context(), client, redisx.Standalone, redisx.Relaxed), c.relaxed)
-		})
-	}
-}
-
 func TestAnOldRedisIsRefused(t *testing.T) {
 	for version, want := range map[string]string{
 		"5.0.7": "version 5.0.7, and pombo needs 6.2 or later", "6.0.16": "version 6.0.16", "6.2.0": "", "7.0.15": "", "10.0.1": "",
@@ -122,14 +100,4 @@ func TestAServerOfAnotherModeIsRefused(t *testing.T) {
 	check(t, os.WriteFile(config, []byte("bind 127.0.0.1\nport "+port+"\n"), 0o600))
 	testservers.Start(t, exec.Command(testservers.RedisProgram(t), config, "--sentinel"), "127.0.0.1:"+port)
 	wantError(t, redisx.CheckServer(t.Context(), connect(t, "redis://127.0.0.1:"+port)), "pass --redis-mode sentinel")
-}
-
-func TestAReplicaThatDoesNotAnswerIsPassedOver(t *testing.T) {
-	master := testservers.Redis(t, "--repl-diskless-sync-delay", "0")
-	client := connect(t, master.URL)
-	silent := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer silent.Close()
-	testservers.Redis(t, "--appendonly", "no", "--replica-announce-port", strings.TrimPrefix(silent.Addr().String(), "127.0.0.1:"), "--replicaof", "127.0.0.1", strings.TrimPrefix(master.Addr, "127.0.0.1:"))
-	testkit.Eventually(t, "the replica to connect", func() bool { return strings.Contains(client.Info(t.Context(), "replication").Val(), "slave0") })
-	check(t, redisx.CheckDurability(t.Context(), client, redisx.Sentinel, redisx.Strict))
 }

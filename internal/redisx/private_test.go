@@ -14,13 +14,14 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/pombo/pombo/internal/datadir"
 	"github.com/pombo/pombo/internal/redisx"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 )
 
 func tryPrivate(t *testing.T, dir string) (*redisx.Private, error) {
-	return redisx.StartPrivate(t.Context(), dir, 64<<20, slog.New(slog.DiscardHandler))
+	return redisx.StartPrivate(t.Context(), dir, slog.New(slog.DiscardHandler))
 }
 
 func startPrivate(t *testing.T, dir string) (*redisx.Private, *redis.Client) {
@@ -37,33 +38,24 @@ func pidOf(t *testing.T, client *redis.Client) int {
 	return pid
 }
 
-func keep(t *testing.T, client *redis.Client) {
-	t.Helper()
-	check(t, client.Set(t.Context(), "kept", "ends in zeros\x00\x00", 0).Err())
-}
-
-func wantKept(t *testing.T, client *redis.Client) {
-	t.Helper()
-	if value, err := client.Get(t.Context(), "kept").Result(); value != "ends in zeros\x00\x00" {
-		t.Errorf("an acknowledged write reads as %q, %v", value, err)
-	}
-}
-
-func TestThePrivateServerIsDurableAndOnlyItsOwners(t *testing.T) {
+func TestThePrivateServerSavesNothingAndIsOnlyItsOwners(t *testing.T) {
 	dir := t.TempDir()
-	_, client := startPrivate(t, dir)
-	check(t, redisx.CheckDurability(t.Context(), client, redisx.Standalone, redisx.Strict))
+	private, client := startPrivate(t, dir)
+	check(t, client.Set(t.Context(), "bird", "pigeon", 0).Err())
 	if port := client.ConfigGet(t.Context(), "port").Val()["port"]; port != "0" {
 		t.Errorf("it listens on port %q", port)
 	}
 	if mode := testkit.Must(os.Stat(filepath.Join(dir, "redis.sock")))(t).Mode().Perm(); mode != 0o600 {
 		t.Errorf("its socket has mode %v", mode)
 	}
+	private.Stop()
+	if _, client = startPrivate(t, dir); client.DBSize(t.Context()).Val() != 0 {
+		t.Error("a key outlived the server")
+	}
 }
 
 func TestAPrivateServerThatDiesIsStartedAgain(t *testing.T) {
 	private, client := startPrivate(t, t.TempDir())
-	keep(t, client)
 	pid := pidOf(t, client)
 	for range 3 {
 		killed := pid
@@ -72,7 +64,6 @@ func TestAPrivateServerThatDiesIsStartedAgain(t *testing.T) {
 			pid = pidOf(t, client)
 			return pid != 0 && pid != killed && client.Ping(t.Context()).Err() == nil
 		})
-		wantKept(t, client)
 	}
 	private.Stop()
 	if err := syscall.Kill(pid, 0); !errors.Is(err, syscall.ESRCH) {
@@ -83,43 +74,13 @@ func TestAPrivateServerThatDiesIsStartedAgain(t *testing.T) {
 func TestADataDirectoryTooDeepForASocket(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), strings.Repeat("a [deep] directory/", 12))
 	_, client := startPrivate(t, dir)
-	keep(t, client)
 
 	dial, release, err := redisx.DialRunning(dir)
 	check(t, err)
 	defer release()
-	wantKept(t, open(t, dial).(*redis.Client))
-}
-
-// stoppedWithTail returns the directory of a server that kept one write, with more after it in its file.
-func stoppedWithTail(t *testing.T, tail string) (dir string) {
-	dir = t.TempDir()
-	private, client := startPrivate(t, dir)
-	keep(t, client)
-	private.Stop()
-	path := filepath.Join(dir, "appendonlydir", "appendonly.aof.1.incr.aof")
-	check(t, os.WriteFile(path, append(testkit.Must(os.ReadFile(path))(t), tail...), 0o600))
-	return dir
-}
-
-func TestATornAppendOnlyFileLosesNothing(t *testing.T) {
-	const half = "*3\r\n$3\r\nSET\r\n$4\r\nkept\r\n$5\r\nto"
-	for name, tail := range map[string]string{
-		"half a command":     half,
-		"half a transaction": "*1\r\n$5\r\nMULTI\r\n*2\r\n$3\r\nDEL\r\n$4\r\nkept\r\n",
-		"zeros":              strings.Repeat("\x00", 200_000),
-		"half, then zeros":   half + strings.Repeat("\x00", 4096),
-	} {
-		t.Run(name, func(t *testing.T) {
-			_, client := startPrivate(t, stoppedWithTail(t, tail))
-			wantKept(t, client)
-		})
+	if pid := pidOf(t, open(t, dial).(*redis.Client)); pid == 0 || pid != pidOf(t, client) {
+		t.Errorf("DialRunning reached the process %d", pid)
 	}
-}
-
-func TestADamagedAppendOnlyFileIsLeftToTheOperator(t *testing.T) {
-	_, err := tryPrivate(t, stoppedWithTail(t, "damage\r\n*1\r\n$4\r\nPING\r\n"))
-	wantError(t, err, "check-aof --fix")
 }
 
 func TestWithNoRedisItSaysHowToGetOne(t *testing.T) {
@@ -139,16 +100,16 @@ func TestAServerLeftBehindIsEndedBeforeAnotherStarts(t *testing.T) {
 	pombo := testkit.StartBinary(t, "--data-dir", dir)
 	t.Setenv("PATH", path)
 
-	dial, release, err := redisx.DialRunning(filepath.Join(dir, "redis"))
+	dial, release, err := redisx.DialRunning(datadir.Dir(dir).Queue())
 	check(t, err)
 	defer release()
 	pombo.Process.Kill()
 	orphan := open(t, dial).(*redis.Client).Conn()
-	check(t, orphan.Set(t.Context(), "orphan", "wrote", 0).Err())
+	check(t, orphan.Ping(t.Context()).Err())
 
-	_, client := startPrivate(t, filepath.Join(dir, "redis"))
+	_, client := startPrivate(t, datadir.Dir(dir).Queue())
 	if orphan.Ping(t.Context()).Err() == nil {
 		t.Error("two servers run on one directory")
 	}
-	check(t, client.Get(t.Context(), "orphan").Err())
+	check(t, client.Ping(t.Context()).Err())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -62,4 +63,10 @@ func Exec(t testing.TB, url, statements string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// OnBothDatabases runs a test on an empty SQLite file, and on an empty PostgreSQL database.
+func OnBothDatabases(t *testing.T, test func(t *testing.T, location string)) {
+	t.Run("sqlite", func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "pombo.db")) })
+	t.Run("postgres", func(t *testing.T) { test(t, Database(t)) })
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/pombo/pombo/internal/testservers"
 )
 
-func TestRedisKeepsItsDataThroughAKill(t *testing.T) {
-	server := testservers.Redis(t)
+func TestRedisRestartsInItsDirectory(t *testing.T) {
+	server := testservers.Redis(t, "--appendonly", "yes", "--appendfsync", "always")
 	client := redis.NewClient(&redis.Options{Addr: server.Addr})
 	defer client.Close()
 	if err := client.Set(t.Context(), "bird", "pigeon", 0).Err(); err != nil {
@@ -26,25 +26,17 @@ func TestRedisKeepsItsDataThroughAKill(t *testing.T) {
 	}
 }
 
-func TestRedisArgumentsOverrideTheDefaults(t *testing.T) {
-	client := redis.NewClient(&redis.Options{Addr: testservers.Redis(t, "--appendfsync", "everysec").Addr})
-	defer client.Close()
-
-	if got, err := client.ConfigGet(t.Context(), "appendfsync").Result(); got["appendfsync"] != "everysec" {
-		t.Fatalf("got %v, %v", got, err)
-	}
-}
-
-func TestPostgresIsEmpty(t *testing.T) {
-	db, err := sql.Open("pgx", testservers.Postgres(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-
-	var tables int
-	err = db.QueryRowContext(t.Context(), `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`).Scan(&tables)
-	if err != nil || tables != 0 {
-		t.Fatalf("got %d tables, %v", tables, err)
+func TestEveryDatabaseIsEmpty(t *testing.T) {
+	for _, url := range []string{testservers.Postgres(t), testservers.Database(t), testservers.Database(t)} {
+		db, err := sql.Open("pgx", url)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var tables int
+		err = db.QueryRowContext(t.Context(), `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`).Scan(&tables)
+		if db.Close(); err != nil || tables != 0 {
+			t.Fatalf("got %d tables, %v", tables, err)
+		}
+		testservers.Exec(t, url, "CREATE TABLE birds (name TEXT)")
 	}
 }

@@ -6,17 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/pombo/pombo/internal/console/traffic"
+	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/telemetry"
+	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 )
 
-func newNode(t *testing.T, addr string) *traffic.Recorder {
-	client := redis.NewClient(&redis.Options{Addr: addr})
-	t.Cleanup(func() { _ = client.Close() })
-	return &traffic.Recorder{Redis: client, Metrics: telemetry.NewMetrics()}
+func newNode(t *testing.T, location string) *traffic.Recorder {
+	return &traffic.Recorder{DB: testkit.OpenStore(t, location, store.Config{}).DB(), Metrics: telemetry.NewMetrics()}
 }
 
 func sample(t *testing.T, node *traffic.Recorder, at time.Time) {
@@ -26,16 +24,17 @@ func sample(t *testing.T, node *traffic.Recorder, at time.Time) {
 }
 
 func read(t *testing.T, node *traffic.Recorder, window traffic.Window, now time.Time) []traffic.Slot {
-	slots, err := traffic.Read(t.Context(), node.Redis, window, now)
+	slots, err := traffic.Read(t.Context(), node.DB, window, now)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return slots
 }
 
-func TestEveryWindowSumsAllNodes(t *testing.T) {
-	addr, start := testservers.Redis(t).Addr, time.Date(2027, 1, 2, 10, 0, 0, 0, time.UTC)
-	fast, slow := newNode(t, addr), newNode(t, addr)
+func TestEveryWindowSumsAllNodes(t *testing.T) { testservers.OnBothDatabases(t, sumsAllNodes) }
+
+func sumsAllNodes(t *testing.T, location string) {
+	fast, slow, start := newNode(t, location), newNode(t, location), time.Date(2027, 1, 2, 10, 0, 0, 0, time.UTC)
 	for _, at := range []time.Time{start, start.Add(5 * time.Second)} {
 		fast.Metrics.Accepted(10)
 		for range 9 {
@@ -68,26 +67,23 @@ func TestEveryWindowSumsAllNodes(t *testing.T) {
 	}
 }
 
-func TestSamplesExpireAndAnIdleNodeWritesNone(t *testing.T) {
-	node := newNode(t, testservers.Redis(t).Addr)
-	node.Metrics.Accepted(1)
-	sample(t, node, time.Now())
-	keys := node.Redis.Keys(t.Context(), "*").Val()
-	for _, key := range keys {
-		if node.Redis.TTL(t.Context(), key).Val() <= 0 {
-			t.Errorf("%s never expires", key)
+func TestOldSlotsAreDeletedAndAnIdleNodeWritesNothing(t *testing.T) {
+	testservers.OnBothDatabases(t, func(t *testing.T, location string) {
+		node := newNode(t, location)
+		for _, at := range []time.Time{time.Now(), time.Now().Add(25 * time.Hour)} {
+			node.Metrics.Accepted(1)
+			sample(t, node, at)
+			if rows := testkit.Count(t, node.DB, "pombo_traffic"); rows != len(traffic.Windows) {
+				t.Errorf("there are %d rows, want one for each window", rows)
+			}
 		}
-	}
-	if len(keys) != len(traffic.Windows) {
-		t.Errorf("the keys are %v", keys)
-	}
-
-	_ = node.Redis.Close() // so that any command would fail
-	sample(t, node, time.Now())
+		testkit.Exec(t, node.DB, "DROP TABLE pombo_traffic") // so that any write would fail
+		sample(t, node, time.Now())
+	})
 }
 
 func TestANodeThatStopsAddsItsLastSample(t *testing.T) {
-	node := newNode(t, testservers.Redis(t).Addr)
+	node := newNode(t, t.TempDir()+"/pombo.db")
 	ctx, stop := context.WithCancel(t.Context())
 	node.Metrics.Accepted(3)
 	stop()
