@@ -37,7 +37,7 @@ type Receipt struct {
 }
 
 // NewEventID returns a unique id, such as the client gives to an event that has none. Later ones
-// sort later, so pombo need not ask its archive whether one is a repeat.
+// sort later, so they are added at one end of the database's index.
 func NewEventID() string {
 	return fmt.Sprintf("evt_%011x%.20s", time.Now().UnixMilli(), rand.Text())
 }

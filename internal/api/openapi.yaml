@@ -316,7 +316,7 @@ paths:
       operationId: pauseSubscription
       tags: [Subscriptions]
       summary: Pause a subscription
-      description: Deliveries are still created, and wait.
+      description: Deliveries are still created, and wait. A pause never ends by itself, and fails or expires nothing.
       responses:
         "200": { $ref: "#/components/responses/Subscription" }
         "404": { $ref: "#/components/responses/NotFound" }
@@ -697,6 +697,7 @@ paths:
       operationId: checkReadiness
       tags: [Service]
       summary: Check that the service can take events
+      description: Needs only the database. While Redis is away, events are accepted and deliveries wait.
       security: []
       responses:
         "200": { $ref: "#/components/responses/Ok" }
@@ -949,7 +950,7 @@ components:
     Problem:
       description: |
         Any other error: 400 not JSON, 401 no valid key, 403 not allowed, 413 too large, 422 a bad value,
-        429 past a rate limit, or 503 when the store is down or full.
+        429 past a rate limit, or 503 when the database is down or full.
       headers:
         Retry-After: { description: "Seconds to wait, on 429 and 503.", schema: { type: integer } }
       content:
