@@ -18,6 +18,8 @@ type postgresSession struct {
 	conn *pgxpool.Conn
 	mode mode
 	held *pgx.Batch
+
+	stopWatching func() // nil unless it writes
 }
 
 func (s *postgresSession) flush() error {
@@ -48,15 +50,23 @@ func (s *postgresSession) query(statement string, args []any, found func(scanner
 	return s.flush()
 }
 
-func (s *postgresSession) execEach(statement string, inputs Inputs) error {
-	return s.exec(overArrays(statement, inputs[0]), columnsOf(inputs))
+func (s *postgresSession) execEach(statement string, inputs Inputs, changed func(int)) error {
+	if changed == nil {
+		return s.exec(overArrays(statement, inputs[0]), columnsOf(inputs))
+	}
+	return s.query(overArrays(statement, inputs[0])+" RETURNING input.ordinal", columnsOf(inputs), func(row scanner) bool {
+		changed(inputOf(row))
+		return true
+	})
 }
 
 func (s *postgresSession) queryEach(statement string, inputs Inputs, found func(int, scanner) bool) error {
-	return s.query(overArrays(statement, inputs[0]), columnsOf(inputs), func(row scanner) bool {
-		ordinal := binary.BigEndian.Uint64(row.(pgx.Rows).RawValues()[0]) // pgx asks for integers in binary
-		return found(int(ordinal)-1, numberedRow{row})
-	})
+	return s.query(overArrays(statement, inputs[0]), columnsOf(inputs), func(row scanner) bool { return found(inputOf(row), numberedRow{row}) })
+}
+
+// inputOf returns the index of the input whose ordinal is in a row's first column.
+func inputOf(row scanner) int {
+	return int(binary.BigEndian.Uint64(row.(pgx.Rows).RawValues()[0])) - 1 // pgx asks for integers in binary
 }
 
 // A numberedRow begins with the number of its input, which its reader does not see.
@@ -87,6 +97,9 @@ func (s *postgresSession) commit() error {
 }
 
 func (s *postgresSession) release() {
+	if s.stopWatching != nil {
+		s.stopWatching()
+	}
 	if s.conn.Conn().PgConn().TxStatus() != 'I' {
 		_, _ = s.conn.Exec(s.ctx, "ROLLBACK") // if it fails the pool closes the connection
 	}
