@@ -7,20 +7,24 @@ import (
 	"math/rand/v2"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/pombo/pombo/internal/app"
-	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/testkit"
+	"github.com/pombo/pombo/internal/testservers"
 )
 
 var (
+	long   = flag.Bool("long", false, "hold pombo to its time limits, and mount a disk to fill")
 	seed   = flag.Uint64("seed", 1, "decides the order of the faults, and their victims")
+	named  = flag.String("fault", "", "inject only the faults whose names hold this text")
 	rounds = flag.Int("rounds", 1, "how many times each set-up meets each of its faults")
-	events = flag.Int("events", 1000, "the fewest events that each set-up accepts")
-	rate   = flag.Int("rate", 100, "events a second that each set-up is offered")
+	events = flag.Int("events", 1000, "the fewest events that SQLite accepts, and that the set-ups on PostgreSQL accept together")
+	rate   = flag.Int("rate", 200, "events a second that SQLite is offered, and that the set-ups on PostgreSQL are offered together")
 )
 
 const (
@@ -29,13 +33,32 @@ const (
 	attemptTimeout = 2 * time.Second
 )
 
+// A fault is injected, and has been lifted when inject returns.
+type fault struct {
+	name      string
+	mayRepeat int           // attempts of each subscription
+	mayStall  time.Duration // any subscription, in the long form
+	inject    func()
+}
+
+// What a fault may cost.
+const (
+	none         = 0
+	whileItLasts = 0
+	handOver     = 2 * time.Second
+	takeOver     = 10 * time.Second
+)
+
 // A run is one set-up under load.
 type run struct {
-	t      *testing.T
-	random *rand.Rand
-	ledger ledger
-	nodes  []*node
-	stores *app.Stores
+	t        *testing.T
+	random   *rand.Rand
+	share    float64 // of -events and -rate
+	ledger   ledger
+	refusals atomic.Int64 // publishes that got a 503
+	nodes    []*node
+	stores   *app.Stores
+	postgres *testservers.PostgresServer // nil with SQLite
 }
 
 // TestFaults takes each set-up through its faults under load, and then holds
@@ -45,31 +68,19 @@ func TestFaults(t *testing.T) {
 	for name, setUp := range setUps {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				r := &run{t: t, random: rand.New(rand.NewPCG(*seed, 0))}
-				faults := slices.Repeat(setUp(r), *rounds)
+				r := &run{t: t, random: rand.New(rand.NewPCG(*seed, 0)), share: 1}
+				faults := slices.DeleteFunc(setUp(r), func(f fault) bool { return !strings.Contains(f.name, *named) })
+				faults = slices.Repeat(faults, *rounds)
 				r.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 				r.subscribe()
 				r.endure(faults)
-				r.awaitDrained()
+				r.awaitFinished()
 				r.checkStore()
 				r.checkLedger(faults)
 			})
 		})
 	}
 	running.Wait()
-}
-
-func (r *run) start(flags []string, roles ...string) {
-	flags = slices.Concat(flags, []string{
-		"--encryption-key", testkit.EncryptionKey, "--log-level", "warn", "--archive-after", "1s", "--breaker-cooldown", "1s",
-		"--timeout", attemptTimeout.String(), "--retry-schedule", "1s,1s,1s,1s,2s,2s,2s,2s,5s,5s",
-	})
-	for _, role := range roles {
-		n := &node{t: r.t, role: role, flags: flags}
-		n.start()
-		r.nodes = append(r.nodes, n)
-	}
-	r.stores = openStores(r.t, flags...)
 }
 
 func (r *run) api() *testkit.Service { return r.nodes[0].service.Load() }
@@ -85,62 +96,90 @@ func (r *run) subscribe() {
 	}
 }
 
-// endure injects one fault after another, each once events flow again.
+// endure injects one fault after another, each once the last has left nothing behind.
 func (r *run) endure(faults []fault) {
 	ctx, stop := context.WithCancel(r.t.Context())
 	var publishers sync.WaitGroup
 	defer publishers.Wait()
 	defer stop()
+	r.awaitNodes()
 	r.ledger.startPeriod()
 	for _, s := range r.ledger.streams {
 		publishers.Go(func() { r.publish(ctx, s) })
 	}
 
-	r.awaitFlow(0)
+	r.awaitFlow()
 	for i, f := range faults {
 		started := time.Now()
+		r.t.Log(f.name)
+		r.ledger.watch(true)
 		f.inject()
 		lifted := time.Now()
-		r.awaitFlow(*events * (i + 1) / len(faults))
+		r.awaitNodes()
+		r.awaitFlow()
+		r.ledger.watch(false)
+		for total := int(r.share * float64(*events*(i+1)) / float64(len(faults))); r.ledger.accepted() < total; {
+			r.awaitAccepted()
+		}
 		r.ledger.startPeriod()
-		r.awaitRecorded(lifted, time.Now())
-		r.t.Logf("%-36s %4.1fs, then %4.1fs of load", f.name, lifted.Sub(started).Seconds(), time.Since(lifted).Seconds())
+		r.awaitFinished() // so that one fault is not blamed for what the next repeats
+		r.t.Logf("%s: %.1fs, then %.1fs of load", f.name, lifted.Sub(started).Seconds(), time.Since(lifted).Seconds())
 	}
 }
 
-// awaitRecorded waits for the attempts that were claimed between two times, so
-// that one fault is not blamed for what the next repeats.
-func (r *run) awaitRecorded(from, to time.Time) {
-	deadline := func(claimed time.Time) string {
-		return fmt.Sprint(claimed.Add(attemptTimeout + store.LeaseSlack).UnixMilli())
-	}
-	for _, p := range r.stores.Store.Partitions() {
-		testkit.Eventually(r.t, "attempts to be recorded", func() bool {
-			leases, err := r.stores.Redis.ZCount(r.t.Context(), "pombo:{"+p.Name()+"}:leases", deadline(from), deadline(to)).Result()
-			return err == nil && leases == 0
+// await waits for as long as what is left keeps shrinking. left is negative when it cannot tell.
+func await(t testing.TB, what string, left func() int) {
+	t.Helper()
+	for least := -1; least != 0; {
+		testkit.Eventually(t, fmt.Sprintf("%s (%d left)", what, least), func() bool {
+			now := left()
+			shrunk := now >= 0 && (least < 0 || now < least)
+			if shrunk {
+				least = now
+			}
+			return shrunk
 		})
 	}
 }
 
-// awaitFlow waits until more events are accepted and more arrive, and until total are accepted.
-func (r *run) awaitFlow(total int) {
-	for accepted, flowed := 0, false; !flowed || accepted < total; flowed = true {
-		acceptedBefore, receivedBefore := r.ledger.totals()
-		testkit.Eventually(r.t, "events to flow", func() bool {
-			var received int
-			accepted, received = r.ledger.totals()
-			return accepted > acceptedBefore+100 && received > receivedBefore+100
-		})
+// awaitFinished waits until no delivery of the events so far is pending.
+func (r *run) awaitFinished() {
+	r.t.Helper()
+	now := r.stores.Store.Now()
+	await(r.t, "deliveries to finish", func() int {
+		time.Sleep(publishEvery) // counting without a break would slow the nodes down
+		return r.count("pombo_delivery_log WHERE stage <> '' AND position <= $1", now)
+	})
+}
+
+// awaitFlow waits until an event that is published from now on has arrived in every stream.
+func (r *run) awaitFlow() {
+	r.t.Helper()
+	for s, number := range r.ledger.nextNumbers() {
+		testkit.Eventually(r.t, "the events of "+s.tenant+" to flow", func() bool { return r.ledger.latest(s) >= number })
 	}
 }
 
-// worker picks a node that delivers.
-func (r *run) worker() *node {
-	workers := slices.DeleteFunc(slices.Clone(r.nodes), func(n *node) bool { return n.role == "api" })
-	return workers[r.random.IntN(len(workers))]
+// awaitAccepted waits until a fifth of a second's events, or more, are accepted.
+func (r *run) awaitAccepted() {
+	r.t.Helper()
+	wanted := r.ledger.accepted() + int(r.share*float64(*rate))/5
+	testkit.Eventually(r.t, "events to be accepted", func() bool { return r.ledger.accepted() > wanted })
 }
 
-// partition picks one that holds a stream.
-func (r *run) partition() *store.Partition {
-	return r.stores.Store.PartitionOf(fmt.Sprint("tenant", r.random.IntN(streams)))
+// awaitRefused waits until there have been a good many more 503s.
+func (r *run) awaitRefused() {
+	r.t.Helper()
+	wanted := r.refusals.Load() + 10*streams
+	testkit.Eventually(r.t, "publishes to be refused", func() bool { return r.refusals.Load() > wanted })
+}
+
+// awaitNodes waits until the database knows just the nodes in service, and every partition has an owner.
+func (r *run) awaitNodes() {
+	r.t.Helper()
+	serving := slices.DeleteFunc(slices.Clone(r.nodes), func(n *node) bool { return n.service.Load() == nil })
+	testkit.Eventually(r.t, "the nodes to share the partitions", func() bool {
+		survey, err := r.stores.Store.Survey(r.t.Context())
+		return err == nil && survey.Nodes == len(serving) && survey.Unowned == 0
+	})
 }

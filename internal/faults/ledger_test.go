@@ -25,6 +25,8 @@ type stream struct {
 
 	entries            []entry
 	accepted, received int
+	latest             int // the highest number that has arrived
+	lastArrival        time.Time
 }
 
 type entry struct {
@@ -46,12 +48,19 @@ type duplicates struct {
 	timedOut   int // the store has the earlier attempt as one that got no answer
 }
 
+// A period runs from before one fault until before the next.
+type period struct {
+	duplicates map[*stream]*duplicates // by when the earlier arrival came
+	stall      time.Duration           // the longest that a stream had no arrival, until events flowed again
+}
+
 // The ledger is the harness's own record of what was accepted and what arrived.
 // It is also the endpoint of every subscription.
 type ledger struct {
 	mutex    sync.Mutex
 	streams  map[string]*stream
-	periods  []duplicates // one for each fault, by when the earlier arrival came
+	periods  []period
+	watching bool // for stalls
 	breaches []string
 }
 
@@ -89,6 +98,10 @@ func (l *ledger) receive(event envelope, attempt int) (status int) {
 	defer l.mutex.Unlock()
 	s := l.streams[event.Tenant]
 	e := &s.entries[event.Number]
+	if p := &l.periods[len(l.periods)-1]; l.watching {
+		p.stall = max(p.stall, time.Since(s.lastArrival))
+	}
+	s.latest, s.lastArrival = max(s.latest, event.Number), time.Now()
 	if attempt == 1 && event.Number%refuseEvery == 0 {
 		if e.refused.IsZero() {
 			e.refused = time.Now()
@@ -98,9 +111,9 @@ func (l *ledger) receive(event envelope, attempt int) (status int) {
 
 	switch earlier := event.Number - orderingKeys; {
 	case e.received && attempt > e.attempt:
-		l.periods[e.period].timedOut++
+		l.periods[e.period].duplicates[s].timedOut++
 	case e.received:
-		l.periods[e.period].unrecorded++
+		l.periods[e.period].duplicates[s].unrecorded++
 	case time.Since(e.refused) < earliestRetry:
 		l.breaches = append(l.breaches, fmt.Sprintf("%v was retried after only %v", event, time.Since(e.refused)))
 	case s.ordered && earlier >= 0 && !s.entries[earlier].received:
@@ -116,7 +129,34 @@ func (l *ledger) receive(event envelope, attempt int) (status int) {
 func (l *ledger) startPeriod() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.periods = append(l.periods, duplicates{})
+	p := period{duplicates: map[*stream]*duplicates{}}
+	for _, s := range l.streams {
+		p.duplicates[s] = &duplicates{}
+	}
+	l.periods = append(l.periods, p)
+}
+
+func (l *ledger) watch(watching bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.watching = watching
+}
+
+// nextNumbers returns the first number of each stream that is not reserved yet.
+func (l *ledger) nextNumbers() map[*stream]int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	numbers := map[*stream]int{}
+	for _, s := range l.streams {
+		numbers[s] = max(1, len(s.entries)) // 0 looks like no arrival
+	}
+	return numbers
+}
+
+func (l *ledger) latest(s *stream) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return s.latest
 }
 
 func (l *ledger) backlog(s *stream) int {
@@ -125,13 +165,13 @@ func (l *ledger) backlog(s *stream) int {
 	return s.accepted - s.received
 }
 
-func (l *ledger) totals() (accepted, received int) {
+func (l *ledger) accepted() (total int) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, s := range l.streams {
-		accepted, received = accepted+s.accepted, received+s.received
+		total += s.accepted
 	}
-	return accepted, received
+	return total
 }
 
 // lost returns the events that were accepted and have not arrived.

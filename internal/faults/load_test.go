@@ -15,7 +15,7 @@ import (
 const (
 	longestBacklog = 3000 // of a stream; its publisher waits beyond that
 	largestBatch   = 250
-	publishEvery   = 50 * time.Millisecond
+	publishEvery   = 100 * time.Millisecond
 )
 
 var publisher = &http.Client{Timeout: 3 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: streams}}
@@ -29,7 +29,7 @@ func (r *run) publish(ctx context.Context, s *stream) {
 			continue
 		}
 		if count == 0 {
-			owed := int(time.Since(last).Seconds() * float64(*rate) / streams) // so a slow machine gets larger batches
+			owed := int(time.Since(last).Seconds() * r.share * float64(*rate) / streams) // so a slow machine gets larger batches
 			count, last = min(1+rand.N(1+2*owed), largestBatch), time.Now()
 			first = r.ledger.reserve(s, count)
 		}
@@ -57,9 +57,13 @@ func (s *stream) batch(first, count int) string {
 
 // post sends a batch to any node that serves the API, and reports whether it was accepted.
 func (r *run) post(tenant, batch string) bool {
-	n := r.nodes[rand.N(len(r.nodes))]
-	service := n.service.Load()
-	if service == nil || n.role == "worker" {
+	var service *testkit.Service
+	for _, i := range rand.Perm(len(r.nodes)) {
+		if n := r.nodes[i]; service == nil && n.role != "worker" {
+			service = n.service.Load()
+		}
+	}
+	if service == nil {
 		return false
 	}
 	request, _ := http.NewRequest(http.MethodPost, service.URL+"/v1/tenants/"+tenant+"/events/batch", strings.NewReader(batch))
@@ -71,6 +75,9 @@ func (r *run) post(tenant, batch string) bool {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
 	accepted := response.StatusCode == http.StatusAccepted || response.StatusCode == http.StatusOK
+	if response.StatusCode == http.StatusServiceUnavailable {
+		r.refusals.Add(1)
+	}
 	if !accepted && (response.StatusCode != http.StatusServiceUnavailable || response.Header.Get("Retry-After") == "") {
 		r.t.Errorf("a publish got %d %s, want 202, 200, or 503 with Retry-After", response.StatusCode, body)
 	}

@@ -13,16 +13,25 @@ import (
 type proxy struct {
 	addr string
 
-	flow        sync.RWMutex // held to stall
 	down        atomic.Bool
-	dropReplies atomic.Bool
 	connections sync.Map
-	watch       atomic.Pointer[func(request []byte)] // called before a request is passed on
+	decide      atomic.Pointer[func(request []byte) interception]
 }
+
+// An interception is what a proxy does to a request. The zero one passes it on.
+type interception struct {
+	loseReply bool            // the connection closes once the server has answered
+	holdFrom  int             // the request's bytes from here on wait
+	holdUntil <-chan struct{} // nil if none do
+}
+
+// intercept has decide see each request from now on, unless it is nil.
+func (p *proxy) intercept(decide func(request []byte) interception) { p.decide.Store(&decide) }
 
 func newProxy(t testing.TB, server string) *proxy {
 	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	p := &proxy{addr: listener.Addr().String()}
+	p.intercept(nil)
 	t.Cleanup(func() {
 		listener.Close()
 		p.cut()
@@ -50,28 +59,40 @@ func (p *proxy) connect(client net.Conn, address string) {
 	}
 	p.connections.Store(client, nil)
 	defer p.connections.Delete(client)
-	go p.relay(server, client, func(request []byte) bool {
-		if watch := p.watch.Load(); watch != nil {
-			(*watch)(request)
+	var loseReply atomic.Bool
+	go relay(server, client, func(request []byte) (rest []byte) {
+		var what interception
+		if decide := *p.decide.Load(); decide != nil {
+			what = decide(request)
 		}
-		return true
+		if what.loseReply {
+			loseReply.Store(true)
+		}
+		if what.holdUntil != nil {
+			_, _ = server.Write(request[:what.holdFrom]) // if it fails, so does the rest
+			<-what.holdUntil
+		}
+		return request[what.holdFrom:]
 	})
-	p.relay(client, server, func([]byte) bool { return !p.dropReplies.Load() })
+	relay(client, server, func(reply []byte) []byte {
+		if loseReply.Load() {
+			return nil
+		}
+		return reply
+	})
 }
 
-// relay copies until a side closes or pass refuses a chunk, and then closes to.
-func (p *proxy) relay(to, from net.Conn, pass func([]byte) bool) {
+// relay copies what pass leaves of each chunk, until a side closes or it leaves nothing, and then closes to.
+func relay(to, from net.Conn, pass func([]byte) []byte) {
 	defer to.Close()
-	buffer := make([]byte, 32<<10)
+	buffer := make([]byte, 64<<10)
 	for {
 		n, err := from.Read(buffer)
-		if err != nil || !pass(buffer[:n]) {
+		if err != nil {
 			return
 		}
-		p.flow.RLock()
-		_, err = to.Write(buffer[:n])
-		p.flow.RUnlock()
-		if err != nil {
+		rest := pass(buffer[:n])
+		if _, err := to.Write(rest); err != nil || rest == nil {
 			return
 		}
 	}

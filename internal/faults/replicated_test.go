@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -39,6 +40,9 @@ func (s *server) do(command ...any) {
 		s.t.Fatalf("%s: %.100v: %v", s.Addr, command, err)
 	}
 }
+
+func (s *server) freeze() { signal(s.t, s.Pid(), syscall.SIGSTOP) }
+func (s *server) thaw()   { signal(s.t, s.Pid(), syscall.SIGCONT) }
 
 func (s *server) port() string { return s.Addr[strings.LastIndex(s.Addr, ":")+1:] }
 
@@ -173,13 +177,20 @@ func (c *cluster) awaitWhole() {
 	}
 }
 
+func (c *cluster) masters() (clients []*redis.Client) {
+	for _, p := range c.pairs {
+		master, _ := p.roles()
+		clients = append(clients, master.client)
+	}
+	return clients
+}
+
 // holderOf returns the slot of a partition, and the index of the pair that holds it.
 func (c *cluster) holderOf(partition string) (slot, holder int) {
 	first := c.pairs[0][0]
 	slot = int(testkit.Must(first.client.ClusterKeySlot(first.t.Context(), partition).Result())(first.t))
-	return slot, slices.IndexFunc(c.pairs, func(p pair) bool {
-		master, _ := p.roles()
-		return master.client.ClusterCountKeysInSlot(first.t.Context(), slot).Val() > 0
+	return slot, slices.IndexFunc(c.masters(), func(master *redis.Client) bool {
+		return master.Exists(first.t.Context(), partition).Err() == nil // the others redirect
 	})
 }
 
@@ -214,11 +225,4 @@ func (c *cluster) migrate(partition string) {
 	to.do("cluster", "setslot", slot, "node", to.id())
 	from.do("cluster", "setslot", slot, "node", to.id())
 	c.awaitWhole()
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -1,111 +1,132 @@
 package faults
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"syscall"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/pombo/pombo/internal/datadir"
+	"github.com/pombo/pombo/internal/redisx"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
 )
 
 // Each set-up starts its servers and nodes, and returns the faults that it can meet.
 var setUps = map[string]func(*run) []fault{
-	"private":    privateSetUp,
+	"sqlite":     sqliteSetUp,
+	"postgres":   postgresSetUp,
 	"standalone": standaloneSetUp,
 	"sentinel":   sentinelSetUp,
 	"cluster":    clusterSetUp,
 }
 
-// One node, with its private Redis and SQLite.
-func privateSetUp(r *run) []fault {
+const setUpsOnPostgres = 4
+
+// One node, with SQLite and its private Redis.
+func sqliteSetUp(r *run) []fault {
 	dir := datadir.Dir(r.t.TempDir())
-	r.start([]string{"--data-dir", string(dir), "--max-memory", "64MiB"}, "all")
-	n := r.nodes[0]
-	tear := func(tail string) func() {
+	fullDisk := r.mountDisk(string(dir))
+	n := &node{t: r.t, role: "all", flags: []string{"--data-dir", string(dir), "--database", "", "--max-memory", "64MiB"}}
+	n.start()
+	r.nodes, r.stores = []*node{n}, openStores(r.t, n.flags...)
+
+	dial, release, err := redisx.DialRunning(dir.Queue())
+	check(r.t, err)
+	r.t.Cleanup(release)
+	client := dial().(*redis.Client)
+	r.t.Cleanup(func() { client.Close() })
+	var pid int
+	signalRedis := func(sent syscall.Signal) func() {
 		return func() {
-			n.kill()
-			tearAppendOnlyFile(r.t, dir.Redis(), tail)
-			n.start()
+			testkit.Eventually(r.t, "the private Redis", func() bool {
+				pid = r.info(client, "Server", "process_id")
+				return pid > 0
+			})
+			signal(r.t, pid, sent)
 		}
 	}
 	return slices.Concat([]fault{
-		r.killNode(), r.rollingRestart(), r.freezeNode(),
-		{"kill -9 of Redis", inFlight, func() { signal(r.t, privatePid(r.t, dir), syscall.SIGKILL) }},
-		{"append-only file ends mid-command", inFlight, tear(halfCommand)},
-		{"append-only file ends in zeros", inFlight, tear(halfCommand + unwrittenBlock)},
-	}, onLinux(fault{"full disk", inFlight, func() {
-		limitFileSize(r.t, n.pid(), fullDisk) // for SQLite, and for each Redis that it starts
-		limitFileSize(r.t, privatePid(r.t, dir), fullDisk)
-		time.Sleep(2 * time.Second)
-		limitFileSize(r.t, n.pid(), "unlimited")
-		limitFileSize(r.t, privatePid(r.t, dir), "unlimited")
-	}}))
+		r.killNode(), r.restartOnlyNode(), r.freezeOnlyNode(), r.flush(only(client)),
+		queueFault("kill -9 of Redis", signalRedis(syscall.SIGKILL)),
+		r.outage("SIGSTOP of Redis", signalRedis(syscall.SIGSTOP), func() { signal(r.t, pid, syscall.SIGCONT) }),
+	}, r.memoryFaults(client), onLinux(r.failSQLiteWrites()), fullDisk)
 }
 
-// An API node and two workers, with a proxy before Redis and another before PostgreSQL.
-func standaloneSetUp(r *run) []fault {
-	redis, postgres := newServer(r.t), testkit.Must(url.Parse(testservers.Postgres(r.t)))(r.t)
-	toRedis, toPostgres := newProxy(r.t, redis.Addr), newProxy(r.t, postgres.Host)
-	postgres.Host = toPostgres.addr
-	r.start([]string{"--redis", "redis://" + toRedis.addr, "--archive", postgres.String()}, "api", "worker", "worker")
+// startOnPostgres starts a PostgreSQL that syncs to disk, and nodes that each reach it through a proxy of their own.
+func (r *run) startOnPostgres(flags []string, roles ...string) {
+	r.postgres, r.share = testservers.StartPostgres(r.t, "-c", "fsync=on"), 1.0/setUpsOnPostgres
+	for i, role := range roles {
+		database := testkit.Must(url.Parse(r.postgres.URL))(r.t)
+		n := &node{t: r.t, name: fmt.Sprint("node", i), role: role, toPostgres: newProxy(r.t, database.Host)}
+		database.Host, database.RawQuery = n.toPostgres.addr, database.RawQuery+"&application_name="+n.name
+		n.flags = slices.Concat(flags, []string{"--database", database.String()})
+		n.start()
+		r.nodes = append(r.nodes, n)
+	}
+	r.stores = openStores(r.t, "--database", r.postgres.URL, "--encryption-key", testkit.EncryptionKey)
+}
+
+// Three nodes with a role each, for the faults of the database.
+func postgresSetUp(r *run) []fault {
+	r.startOnPostgres([]string{"--redis", newServer(r.t).URL}, "api", "all", "worker")
 	return slices.Concat([]fault{
-		r.killNode(), r.rollingRestart(), r.killDuringMove(toPostgres), r.flushScripts(), r.deleteQueues(),
-		{"kill -9 of Redis", inFlight, redis.Restart},
-		{"cut Redis connections", inFlight, toRedis.cut},
-		{"stalled Redis connections", inFlight, func() {
-			toRedis.flow.Lock()
-			defer toRedis.flow.Unlock()
-			time.Sleep(pastLease)
-		}},
-		{"lost Redis replies", inFlight, func() {
-			toRedis.dropReplies.Store(true)
-			time.Sleep(time.Second)
-			toRedis.dropReplies.Store(false)
-		}},
-		{"PostgreSQL outage", none, func() {
-			toPostgres.down.Store(true)
-			defer toPostgres.down.Store(false)
-			toPostgres.cut()
-			time.Sleep(2 * time.Second)
-			r.awaitFlow(0) // of the streams that need no id looked up
-		}},
-	}, onLinux(fault{"full disk", inFlight, func() {
-		limitFileSize(r.t, redis.Pid(), fullDisk)
-		testkit.Eventually(r.t, "Redis to exit", func() bool { return !redis.isMaster() })
-		redis.Restart()
-	}}))
+		r.rollingRestart(), r.killPostgres(), r.loseCommitReplies(), r.freezeOutOfTransaction(),
+		r.freezeInTransaction("SIGSTOP in a transaction", func([]byte) int { return 0 }),
+		r.freezeInTransaction("SIGSTOP halfway through a request", commitAt),
+	}, onLinux(r.failPostgresWrites()))
+}
+
+// Two nodes, with a proxy before one Redis.
+func standaloneSetUp(r *run) []fault {
+	server := newServer(r.t)
+	toRedis := newProxy(r.t, server.Addr)
+	r.startOnPostgres([]string{"--redis", "redis://" + toRedis.addr}, "all", "all")
+	loseReplies := func() { toRedis.intercept(func([]byte) interception { return interception{loseReply: true} }) }
+	return slices.Concat([]fault{
+		r.loseNode(), r.flush(only(server.client)),
+		r.outage("Redis outage", server.Kill, server.Restart),
+		r.outage("SIGSTOP of Redis", server.freeze, server.thaw),
+		r.outage("lost Redis replies", loseReplies, func() { toRedis.intercept(nil) }),
+	}, r.memoryFaults(server.client))
 }
 
 // Two nodes, on a master and its replica under three sentinels.
 func sentinelSetUp(r *run) []fault {
 	s := newSentinels(r.t)
-	r.start(slices.Concat(s.flags, []string{"--archive", testservers.Postgres(r.t)}), "all", "all")
+	r.startOnPostgres(s.flags, "all", "all")
+	var wrongClocks []fault
+	if *long { // they need a second build of pombo, with cgo
+		wrongClocks = onLinux(r.skewClock(time.Hour), r.skewClock(-time.Hour))
+	}
 	return slices.Concat([]fault{
-		r.killNode(), r.freezeNode(),
-		{"failover: master killed", inFlight, func() { s.failOver((*server).Kill, (*server).Restart) }},
-		{"failover: master frozen", inFlight, func() { s.failOver((*server).freeze, (*server).thaw) }},
-		{"failover: SENTINEL FAILOVER", unreplicated, func() {
+		r.killNode(),
+		queueFault("failover: master killed", func() { s.failOver((*server).Kill, (*server).Restart) }),
+		queueFault("failover: master frozen", func() { s.failOver((*server).freeze, (*server).thaw) }),
+		queueFault("failover: SENTINEL FAILOVER", func() {
 			s.failOver(func(*server) {
 				testkit.Eventually(r.t, "a failover to start", func() bool { return s.clients[0].Failover(r.t.Context(), "pombo").Err() == nil })
 			}, func(*server) {})
-		}},
-	}, onLinux(r.skewClock(time.Hour), r.skewClock(-time.Hour)))
+		}),
+	}, wrongClocks)
 }
 
 // Two nodes, on three masters with a replica each.
 func clusterSetUp(r *run) []fault {
+	const partitions = 6
 	c := newCluster(r.t)
-	r.start(slices.Concat(c.flags, []string{"--partitions", "6", "--archive", testservers.Postgres(r.t)}), "all", "all")
+	r.startOnPostgres(slices.Concat(c.flags, []string{"--partitions", fmt.Sprint(partitions)}), "all", "all")
+	queue := func() string { return fmt.Sprint("pombo-deliveries-", r.random.IntN(partitions)) }
 	failOver := func(fail, mend func(master, replica *server)) func() {
-		return func() { c.failOver(r.partition().Name(), fail, mend) }
+		return func() { c.failOver(queue(), fail, mend) }
 	}
 	return []fault{
-		r.killNode(), r.rollingRestart(), r.flushScripts(), r.deleteQueues(),
-		{"slot migration", inFlight, func() { c.migrate(r.partition().Name()) }},
-		{"failover: master killed", inFlight, failOver(func(master, _ *server) { master.Kill() }, func(master, _ *server) { master.Restart() })},
-		{"failover: CLUSTER FAILOVER", inFlight, failOver(func(_, replica *server) { replica.do("cluster", "failover") }, func(_, _ *server) {})},
+		r.rollingRestart(), r.cutOffNode(), r.flush(c.masters),
+		queueFault("slot migration", func() { c.migrate(queue()) }),
+		queueFault("failover: master killed", failOver(func(master, _ *server) { master.Kill() }, func(master, _ *server) { master.Restart() })),
+		queueFault("failover: CLUSTER FAILOVER", failOver(func(_, replica *server) { replica.do("cluster", "failover") }, func(_, _ *server) {})),
 	}
 }

@@ -25,15 +25,15 @@ const (
 	soakGrowth  = 1.15 // of the last quarter's median over the second's
 )
 
-var soakGauges = []string{"pombo_redis_memory_used_bytes", "process_resident_memory_bytes", "go_goroutines", "pombo_archive_bytes"}
+var soakGauges = []string{"process_resident_memory_bytes", "go_goroutines", "pombo_database_used_bytes"}
 
 func TestSoak(t *testing.T) {
 	if *soakFor == 0 {
 		t.Skip("scripts/soak runs it")
 	}
 	dir := t.TempDir()
-	node := testkit.StartBinary(t, "--data-dir", dir, "--max-memory", "256MiB", "--log-level", "warn",
-		"--retention", "60s", "--archive-after", "20s", "--retry-schedule", "1s,2s,5s")
+	node := testkit.StartBinary(t, "--data-dir", dir, "--database", "", "--log-level", "warn",
+		"--retention", "60s", "--retry-schedule", "1s,2s,5s")
 	endpoint := httptest.NewServer(http.HandlerFunc(answerUnreliably))
 	defer endpoint.Close()
 	for tenant := range soakTenants {
@@ -62,8 +62,8 @@ func TestSoak(t *testing.T) {
 		const quarter = soakSamples / 4
 		early, late := median(series[name][quarter:2*quarter]), median(series[name][3*quarter:])
 		t.Logf("%s: median %.0f in the second quarter, %.0f in the last", name, early, late)
-		if late > early*soakGrowth {
-			t.Errorf("%s grows", name)
+		if early == 0 || late > early*soakGrowth {
+			t.Errorf("%s grows, or is missing", name)
 		}
 	}
 	if err := doctor.Invariant(t.Context(), openStores(t, "--data-dir", dir).Store); err != nil {

@@ -1,9 +1,7 @@
 package faults
 
 import (
-	"fmt"
 	"maps"
-	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,28 +11,6 @@ import (
 	"github.com/pombo/pombo/internal/testkit"
 )
 
-// awaitDrained waits for as long as the backlog shrinks.
-func (r *run) awaitDrained() {
-	defer func() {
-		for _, p := range r.stores.Store.Partitions() {
-			if r.t.Failed() {
-				r.t.Log(r.stores.Redis.HGetAll(r.t.Context(), "pombo:{"+p.Name()+"}:lanes"))
-			}
-		}
-	}()
-	for left := math.MaxInt; left > 0; {
-		testkit.Eventually(r.t, fmt.Sprint("fewer than ", left, " deliveries to be pending"), func() bool {
-			survey, err := r.stores.Store.Survey(r.t.Context())
-			if err != nil || survey.Pending+survey.InFlight >= left {
-				return false
-			}
-			left = survey.Pending + survey.InFlight
-			return true
-		})
-		time.Sleep(publishEvery)
-	}
-}
-
 func (r *run) checkStore() {
 	if err := doctor.Invariant(r.t.Context(), r.stores.Store); err != nil {
 		r.t.Error(err)
@@ -42,12 +18,9 @@ func (r *run) checkStore() {
 	for _, s := range r.ledger.streams {
 		r.checkFeed(s)
 	}
-	if testkit.Must(r.stores.Archive.Stats(r.t.Context()))(r.t).Events == 0 {
-		r.t.Error("no event moved to the archive")
-	}
 }
 
-// checkFeed wants each accepted event in history once and in order, in whichever tier.
+// checkFeed wants each accepted event in history once and in order.
 func (r *run) checkFeed(s *stream) {
 	type page struct {
 		Data []envelope `json:"data"`
@@ -78,7 +51,7 @@ func (r *run) checkFeed(s *stream) {
 }
 
 func (r *run) checkLedger(faults []fault) {
-	accepted, _ := r.ledger.totals()
+	accepted := r.ledger.accepted()
 	lost := r.ledger.lost()
 	if len(lost) > 0 {
 		r.t.Errorf("%d accepted events never arrived, such as %v", len(lost), lost[0])
@@ -89,16 +62,23 @@ func (r *run) checkLedger(faults []fault) {
 		r.t.Errorf("%d arrivals broke a promise: %s", len(breaches), breaches[0])
 	}
 
-	total, worst := 0, map[string]int{}
+	total, most, longest := 0, map[string]int{}, map[string]time.Duration{}
 	for i, f := range append(faults, fault{name: "no fault"}) {
-		got := r.ledger.periods[i]
-		total, worst[f.name] = total+got.unrecorded+got.timedOut, max(worst[f.name], got.unrecorded+got.timedOut)
-		if got.unrecorded > f.mayRepeat || got.timedOut > max(f.mayRepeat, inFlight) {
-			r.t.Errorf("fault %d (%s) made duplicates %+v, and may repeat %d attempts", i, f.name, got, f.mayRepeat)
+		p := r.ledger.periods[i]
+		for s, got := range p.duplicates {
+			total, most[f.name] = total+got.unrecorded+got.timedOut, max(most[f.name], got.unrecorded+got.timedOut)
+			// A busy machine can time attempts out with no fault at all.
+			if got.unrecorded > f.mayRepeat || got.timedOut > window || *long && got.unrecorded+got.timedOut > f.mayRepeat {
+				r.t.Errorf("fault %d (%s) made duplicates %+v for %s, and may repeat %d attempts", i, f.name, *got, s.tenant, f.mayRepeat)
+			}
+		}
+		longest[f.name] = max(longest[f.name], p.stall)
+		if *long && f.mayStall != whileItLasts && p.stall > f.mayStall {
+			r.t.Errorf("fault %d (%s) stalled a subscription for %v, and may for %v", i, f.name, p.stall, f.mayStall)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(worst)) {
-		r.t.Logf("%-36s at most %d duplicates", name, worst[name])
+	for _, name := range slices.Sorted(maps.Keys(most)) {
+		r.t.Logf("%-36s at worst %2d duplicates and a stall of %4.1fs for one subscription", name, most[name], longest[name].Seconds())
 	}
 	r.t.Logf("seed %d: %d events accepted, %d faults, %d lost, %d out of order or early, %d duplicates",
 		*seed, accepted, len(faults), len(lost), len(r.ledger.breaches), total)
