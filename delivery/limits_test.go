@@ -4,12 +4,11 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"
-	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/testkit"
-	"github.com/pombo/pombo/subscriptions"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 func TestAReplayKeepsToTheTenantsQuota(t *testing.T) {
@@ -25,7 +24,7 @@ func TestAReplayKeepsToTheTenantsQuota(t *testing.T) {
 	ordered := node.Subscribe("acme", receiver.URL, `"paused":true`, `"ordered":true`)
 	node.Call("POST", acme+"/subscriptions/"+ordered.ID+"/resume", `{"replay_since":`+longAgo+`}`).Want(http.StatusOK)
 	receiver.Await(2 * oldCount)
-	if progress := held(); progress.Status != store.JobRunning || progress.Queued == oldCount {
+	if progress := held(); progress.Status != webhook.ReplayRunning || progress.Queued == oldCount {
 		t.Fatalf("the replay to a paused subscription went past the quota: %+v", progress)
 	}
 
@@ -33,26 +32,22 @@ func TestAReplayKeepsToTheTenantsQuota(t *testing.T) {
 	receiver.Await(3 * oldCount)
 }
 
-func TestDeletedSubscriptionsDoNotPileUp(t *testing.T) {
+func TestADeletedSubscriptionIsKeptOnlyWithHistory(t *testing.T) {
 	t.Parallel()
 	node, url := testkit.Start(t), testkit.NewReceiver(t).URL
-	event := &store.Event{Tenant: "acme", Position: store.PositionAt(time.Now()), Type: "note"}
-	event.SetData([]byte("1"))
-	history := &store.Record{Event: event, Archived: true}
-	for lane := 1; lane < subscriptions.MostDeleted; lane++ {
-		event.Lanes = append(event.Lanes, lane)
-		history.Deliveries = append(history.Deliveries, store.Delivery{Lane: lane, Subscription: "old", Status: store.StatusCanceled})
-	}
-	if err := node.App.Services.Store.Restore(t.Context(), "acme", []*store.Record{history}); err != nil {
-		t.Fatal(err)
+	used := node.Subscribe("acme", url, `"paused":true`)
+	event := node.Publish("acme", "note", "1")
+	for _, sub := range []client.Subscription{used, node.Subscribe("acme", url), node.Subscribe("acme", url)} {
+		node.Call("DELETE", acme+"/subscriptions/"+sub.ID, "").Want(http.StatusNoContent)
 	}
 
-	kept, last := node.Subscribe("acme", url, `"paused":true`), node.Subscribe("acme", url, `"paused":true`)
-	node.Publish("acme", "note", "2")
-	node.Call("DELETE", acme+"/subscriptions/"+last.ID, "").Want(http.StatusNoContent)
-	node.Call("POST", acme+"/subscriptions", `{"url":"`+url+`"}`).Want(http.StatusUnprocessableEntity, "deleted subscriptions")
-	node.Call("PATCH", acme+"/subscriptions/"+kept.ID, `{"description":"mended"}`).Want(http.StatusOK)
-	node.Subscribe("globex", url)
+	testkit.Eventually(t, "the unused ones to go", func() bool {
+		_, all, _ := node.App.Stores.Store.TenantState(t.Context(), "acme")
+		return len(all) == 1
+	})
+	if d := node.AwaitStatus("acme", event, client.Canceled); d.SubscriptionID != used.ID {
+		t.Errorf("the delivery names the subscription %q, want %s", d.SubscriptionID, used.ID)
+	}
 }
 
 func TestAFeedPageEndsOnceItsFilterHasReadAPagesWorth(t *testing.T) {

@@ -1,50 +1,51 @@
 package delivery
 
 import (
-	"errors"
 	"net/http"
+	"reflect"
 	"testing"
 	"time"
 
+	"github.com/pombo/pombo/delivery/schedule"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
-	"github.com/pombo/pombo/internal/store"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 var (
 	replyTime = time.Date(2027, 1, 2, 10, 0, 0, 0, time.UTC)
-	schedule  = []input.Duration{input.Duration(10 * time.Second), input.Duration(time.Minute)}
+	waits     = []input.Duration{input.Duration(10 * time.Second), input.Duration(time.Minute)}
 )
 
 func TestWhatAReplyMeans(t *testing.T) {
-	again := store.Result{Outcome: store.Again, Wait: 10 * time.Second}
-	failed := store.Result{Outcome: store.Failed}
+	now := webhook.TimeOf(replyTime)
+	again := webhook.Result{Status: webhook.Pending, RetryAt: now.Add(10 * time.Second)}
+	failed := func(reason webhook.Reason) webhook.Result {
+		return webhook.Result{Status: webhook.Failed, Reason: reason}
+	}
+	endpointFailed, eventFailed := schedule.Outcome{Verdict: schedule.EndpointFailed}, schedule.Outcome{Verdict: schedule.EventFailed}
 	for name, c := range map[string]struct {
 		reply  outbound.Reply
-		want   store.Result
-		health error
+		result webhook.Result
+		want   schedule.Outcome
 	}{
-		"200":          {outbound.Reply{Status: 200, RetryAfter: "60"}, store.Result{Outcome: store.Succeeded}, nil},
-		"101":          {outbound.Reply{Status: 101}, again, errEndpoint},
-		"302":          {outbound.Reply{Status: 302}, again, errEndpoint},
-		"400":          {outbound.Reply{Status: 400}, failed, errEvent},
-		"404":          {outbound.Reply{Status: 404}, failed, errEndpoint},
-		"408":          {outbound.Reply{Status: 408}, again, errEndpoint},
-		"a listed 409": {outbound.Reply{Status: 409}, again, errEndpoint},
-		"410":          {outbound.Reply{Status: 410}, store.Result{Outcome: store.Failed, Gone: true}, errEvent},
-		"429":          {outbound.Reply{Status: 429, RetryAfter: "60"}, store.Result{Outcome: store.Again, Wait: again.Wait, Hold: time.Minute}, errEndpoint},
-		"500":          {outbound.Reply{Status: 500, RetryAfter: "60"}, again, errEndpoint},
-		"unreachable":  {outbound.Reply{Fault: outbound.Unreachable}, again, errEndpoint},
-		"timed out":    {outbound.Reply{Fault: outbound.TimedOut}, store.Result{Outcome: store.Again, Wait: again.Wait, TimedOut: true}, errEndpoint},
-		"refused":      {outbound.Reply{Fault: outbound.Refused}, failed, errEvent},
+		"200":          {outbound.Reply{Status: 200, RetryAfter: "60"}, webhook.Result{Status: webhook.Succeeded}, schedule.Outcome{Verdict: schedule.Delivered}},
+		"101":          {outbound.Reply{Status: 101}, again, endpointFailed},
+		"302":          {outbound.Reply{Status: 302}, again, endpointFailed},
+		"400":          {outbound.Reply{Status: 400}, failed(webhook.ReasonRejected), eventFailed},
+		"404":          {outbound.Reply{Status: 404}, failed(webhook.ReasonRejected), endpointFailed},
+		"408":          {outbound.Reply{Status: 408}, again, endpointFailed},
+		"a listed 409": {outbound.Reply{Status: 409}, again, endpointFailed},
+		"410":          {outbound.Reply{Status: 410}, failed(webhook.ReasonGone), schedule.Outcome{Verdict: schedule.EventFailed, Gone: true}},
+		"429":          {outbound.Reply{Status: 429, RetryAfter: "60"}, again, schedule.Outcome{Verdict: schedule.EndpointFailed, Hold: time.Minute}},
+		"500":          {outbound.Reply{Status: 500, RetryAfter: "60"}, again, endpointFailed},
+		"unreachable":  {outbound.Reply{Fault: outbound.Unreachable}, again, endpointFailed},
+		"timed out":    {outbound.Reply{Fault: outbound.TimedOut}, again, schedule.Outcome{Verdict: schedule.EndpointFailed, TimedOut: true}},
+		"refused":      {outbound.Reply{Fault: outbound.Refused}, failed(webhook.ReasonAddressRefused), eventFailed},
 	} {
-		c.want.Attempt = &store.Attempt{StartedAt: replyTime}
-		p := policy{schedule: schedule, retryStatuses: []int{409}, chance: 0.5}
-		if got := resultOf(c.reply, c.want.Attempt, p); *got != c.want {
-			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
-		}
-		if got := healthOf(c.reply, p.retryStatuses); !errors.Is(got, c.health) {
-			t.Errorf("%s: got the health %v, want %v", name, got, c.health)
+		c.want.Result = &c.result
+		if got := outcomeOf(c.reply, policy{schedule: waits, retryStatuses: []int{409}, chance: 0.5}, now); !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s: got %+v with %+v, want %+v with %+v", name, got, got.Result, c.want, c.result)
 		}
 	}
 }
@@ -55,8 +56,8 @@ func TestTheScheduleWithItsJitter(t *testing.T) {
 		chance float64
 		want   time.Duration
 	}{{0, 0, 8 * time.Second}, {0, 1, 12 * time.Second}, {1, 0.25, 54 * time.Second}, {2, 0.5, 0}} {
-		got := resultOf(outbound.Reply{Status: 500}, &store.Attempt{}, policy{schedule: schedule, round: c.round, chance: c.chance})
-		if got.Wait.Round(time.Millisecond) != c.want || (got.Outcome == store.Failed) != (c.want == 0) {
+		got := outcomeOf(outbound.Reply{Status: 500}, policy{schedule: waits, round: c.round, chance: c.chance}, 0).Result
+		if got.RetryAt.Sub(0).Round(time.Millisecond) != c.want || (got.Status == webhook.Failed) != (c.want == 0) {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
@@ -88,22 +89,4 @@ func FuzzRetryAfter(f *testing.F) {
 			t.Fatalf("got %v", got)
 		}
 	})
-}
-
-func TestABreakerTripsOncePerRunOfFailures(t *testing.T) {
-	b := newBreakers(3)
-	lane, edited := &store.Claim{Version: 1}, &store.Claim{Version: 2}
-	for i, step := range []struct {
-		claim  *store.Claim
-		health error
-		trip   bool
-	}{
-		{lane, errEndpoint, false}, {lane, errEndpoint, false}, {lane, nil, false},
-		{lane, errEndpoint, false}, {lane, errEvent, false}, {lane, errEndpoint, false}, {edited, errEndpoint, false},
-		{lane, errEndpoint, true}, {lane, errEndpoint, false},
-	} {
-		if got := b.note(step.claim, step.health); got != step.trip {
-			t.Fatalf("step %d: got %v", i, got)
-		}
-	}
 }

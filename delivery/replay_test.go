@@ -10,7 +10,6 @@ import (
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/internal/testkit"
-	"github.com/pombo/pombo/internal/testservers"
 )
 
 const (
@@ -32,53 +31,18 @@ func startReplay(node *testkit.Service, sub client.Subscription) func() delivery
 	}
 }
 
-// startBehind returns a node whose tenant has missed events in the archive, and
-// so much waiting for a paused subscription that replays must pace themselves.
-func startBehind(t *testing.T) *testkit.Service {
-	testservers.Require(t, "redis-server")
-	node := testkit.Start(t, "--archive-after", "1s")
-	publishOld(node)
-	node.Subscribe("acme", testkit.NewReceiver(t).URL, `"paused":true`, `"event_types":["bulk"]`)
-	for range 34 {
-		node.Publish("acme", "bulk", `"`+strings.Repeat("x", 1_000_000)+`"`)
-	}
-	testkit.Eventually(t, "the archive", func() bool { return node.Metrics()["pombo_archive_events"] == oldCount })
-	return node
-}
-
-func TestAResumeReplaysFromTheArchiveDespiteALargeBacklog(t *testing.T) {
+func TestAResumeReplaysDespiteAFullQuota(t *testing.T) {
 	t.Parallel()
-	node, receiver := startBehind(t), testkit.NewReceiver(t)
+	node, receiver := testkit.Start(t, "--tenant-backlog", "500KiB"), testkit.NewReceiver(t)
+	publishOld(node)
 	sub := node.Subscribe("acme", receiver.URL, `"paused":true`, `"event_types":["old","new"]`)
 	waiting := node.Publish("acme", "new", "1")
+	node.Subscribe("acme", testkit.NewReceiver(t).URL, `"paused":true`, `"event_types":["bulk"]`)
+	node.Publish("acme", "bulk", `"`+strings.Repeat("x", 1_000_000)+`"`)
 
 	node.Call("POST", acme+"/subscriptions/"+sub.ID+"/resume", `{"replay_since":`+longAgo+`}`).Want(http.StatusOK)
 	node.AwaitStatus("acme", waiting, client.Succeeded)
 	receiver.Await(oldCount + 1)
-}
-
-func TestAReplayFromTheArchiveKeepsPaceWithAnOrderedSubscription(t *testing.T) {
-	t.Parallel()
-	node, receiver, proceed := startBehind(t), testkit.NewReceiver(t), make(chan struct{})
-	receiver.Handle(func(_ http.ResponseWriter, r testkit.Request) {
-		select {
-		case <-proceed:
-		case <-r.Context().Done():
-		}
-	})
-	progress := startReplay(node, node.Subscribe("acme", receiver.URL, `"ordered":true`, `"event_types":["old"]`, `"timeout":"60s"`))
-	receiver.Await(1)
-
-	// Moves to the archive take longer than a replay's pause, so it has had the time for more steps.
-	for moved := range 2 {
-		node.Publish("other", "note", "1")
-		testkit.Eventually(t, "the archive", func() bool { return node.Metrics()["pombo_archive_events"] > float64(oldCount+moved) })
-	}
-	if queued := progress().Queued; queued == oldCount {
-		t.Errorf("all %d events came back from the archive while the first was being sent", queued)
-	}
-	close(proceed)
-	receiver.Await(oldCount)
 }
 
 func TestAScheduledEventThatIsReplayedEarlyHoldsUpNoOther(t *testing.T) {

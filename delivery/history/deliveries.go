@@ -34,7 +34,7 @@ func ErrNoDelivery(tenant, id string) error {
 
 // viewsOf returns those of the deliveries that are stored, in order.
 func (h *History) viewsOf(ctx context.Context, tenant *webhook.Tenant, keys []webhook.DeliveryKey) (views []Delivery, err error) {
-	deliveries, err := h.store.Deliveries(ctx, keys)
+	deliveries, states, err := h.store.Deliveries(ctx, tenant.ID, keys)
 	if err != nil || len(deliveries) == 0 {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (h *History) viewsOf(ctx context.Context, tenant *webhook.Tenant, keys []we
 	if err != nil {
 		return nil, err
 	}
-	scene, err := h.sceneOf(ctx, tenant)
+	scene, err := h.sceneOf(ctx, tenant, states)
 	for i := 0; i < len(deliveries) && err == nil; i++ {
 		if event := events[deliveries[i].Event()]; event != nil {
 			var view Delivery
@@ -68,11 +68,11 @@ type DeliveryFilter struct {
 
 // Deliveries returns a page of a tenant's deliveries, newest first.
 func (h *History) Deliveries(ctx context.Context, tenantName string, filter DeliveryFilter) (page input.Page[Delivery], err error) {
-	tenant, err := h.store.Tenant(ctx, tenantName)
+	tenant, all, err := h.store.TenantState(ctx, tenantName)
 	if err != nil {
 		return page, err
 	}
-	q, err := h.queryOf(ctx, tenant, filter)
+	q, err := h.queryOf(ctx, tenant, all, filter)
 	if err != nil {
 		return page, err
 	}
@@ -91,7 +91,7 @@ func (h *History) Deliveries(ctx context.Context, tenantName string, filter Deli
 	return page, err
 }
 
-func (h *History) queryOf(ctx context.Context, tenant *webhook.Tenant, f DeliveryFilter) (q store.DeliveryQuery, err error) {
+func (h *History) queryOf(ctx context.Context, tenant *webhook.Tenant, all []webhook.Subscription, f DeliveryFilter) (q store.DeliveryQuery, err error) {
 	size, err := f.Size(input.MaxPage)
 	if err != nil {
 		return q, err
@@ -121,11 +121,10 @@ func (h *History) queryOf(ctx context.Context, tenant *webhook.Tenant, f Deliver
 		}
 	}
 
-	all, err := h.store.SubscriptionStates(ctx, tenant.ID)
 	for _, sub := range all {
 		if f.SubscriptionID == "" || f.SubscriptionID == sub.ID {
 			q.Subscriptions = append(q.Subscriptions, sub.SubscriptionKey)
 		}
 	}
-	return q, err
+	return q, nil
 }

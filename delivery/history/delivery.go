@@ -53,32 +53,27 @@ func orNil[T comparable](value T) *T {
 	return &value
 }
 
-// A scene is the state of a tenant's subscriptions, which its deliveries are shown against.
+// A scene is what a tenant's deliveries are shown against.
 type scene struct {
-	*subscriptions.Set
-	ids     map[int]string // of deleted subscriptions too, by number
-	flights map[webhook.DeliveryKey]store.Flight
+	settings *subscriptions.Set
+	states   map[int]webhook.Subscription // by number, and of the same moment as the deliveries
+	flights  map[webhook.DeliveryKey]store.Flight
 }
 
-// sceneOf must be read after the deliveries, so that it is at least as new as they are.
-func (h *History) sceneOf(ctx context.Context, tenant *webhook.Tenant) (s scene, err error) {
-	if s.Set, err = h.subscriptions.Reload(ctx, tenant.Name); err != nil {
-		return s, err
+func (h *History) sceneOf(ctx context.Context, tenant *webhook.Tenant, states []webhook.Subscription) (s scene, err error) {
+	s.states = make(map[int]webhook.Subscription, len(states))
+	for _, state := range states {
+		s.states[state.Number] = state
 	}
-	if s.flights, err = h.store.Flights(ctx, tenant.ID); err != nil {
-		return s, err
-	}
-	all, err := h.store.SubscriptionStates(ctx, tenant.ID)
-	s.ids = make(map[int]string, len(all))
-	for _, sub := range all {
-		s.ids[sub.Number] = sub.ID
+	if s.flights, err = h.store.Flights(ctx, tenant.ID); err == nil {
+		s.settings, err = h.subscriptions.Reload(ctx, tenant.Name)
 	}
 	return s, err
 }
 
 func (s scene) viewOf(d *webhook.Delivery, event *webhook.Event, now webhook.Time) (Delivery, error) {
 	view := Delivery{
-		ID: d.ID(), EventID: event.ID(), EventType: event.Type, SubscriptionID: s.ids[d.Number],
+		ID: d.ID(), EventID: event.ID(), EventType: event.Type, SubscriptionID: s.states[d.Number].ID,
 		Status: d.Status, AttemptCount: d.AttemptCount, AcceptedAt: d.Position.UTC(), Attempts: []Attempt{},
 	}
 	attempts, err := d.Attempts.All()
@@ -91,7 +86,7 @@ func (s scene) viewOf(d *webhook.Delivery, event *webhook.Event, now webhook.Tim
 		reason = webhook.ReasonSending
 	} else if d.Status == webhook.Pending {
 		var next webhook.Time
-		reason, next = whyWaiting(d, s.ByNumber(d.Number), now)
+		reason, next = whyWaiting(d, s.states[d.Number], s.settings.ByNumber(d.Number), now)
 		view.NextAttemptAt = next.Shown()
 	}
 	view.Reason, view.Explanation = orNil(reason), explanations[reason]

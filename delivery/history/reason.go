@@ -28,17 +28,17 @@ var explanations = map[webhook.Reason]string{
 
 // whyWaiting returns what a pending delivery that is not in flight waits for longest,
 // and until when, if that is known. sub is nil once the subscription is deleted.
-func whyWaiting(d *webhook.Delivery, sub *subscriptions.Subscription, now webhook.Time) (reason webhook.Reason, until webhook.Time) {
+func whyWaiting(d *webhook.Delivery, state webhook.Subscription, sub *subscriptions.Subscription, now webhook.Time) (reason webhook.Reason, until webhook.Time) {
 	switch {
 	case sub == nil:
 		return webhook.ReasonQueued, 0
-	case sub.Status == webhook.Paused:
+	case state.Status == webhook.Paused:
 		return webhook.ReasonPaused, 0
 	case d.Stage == webhook.Blocked && sub.Ordered:
 		return webhook.ReasonOrdering, 0
 	}
 
-	breaker := sub.Health.Breaker
+	breaker := state.Health.Breaker
 	reason, until = webhook.ReasonQueued, now
 	later := func(r webhook.Reason, at webhook.Time) {
 		if at > until {
@@ -59,6 +59,6 @@ func whyWaiting(d *webhook.Delivery, sub *subscriptions.Subscription, now webhoo
 	if probesEarly := d.IsReplay() || breaker.FreeProbe && d.Stage == webhook.Untried; !probesEarly {
 		later(webhook.ReasonBreakerOpen, breaker.ProbeAt)
 	}
-	later(webhook.ReasonHeld, sub.Health.HeldUntil)
+	later(webhook.ReasonHeld, state.Health.HeldUntil)
 	return reason, until
 }

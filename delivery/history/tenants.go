@@ -26,21 +26,9 @@ type Tenant struct {
 }
 
 // Tenant returns one tenant's summary.
-func (h *History) Tenant(ctx context.Context, name string) (Tenant, error) {
-	tenant, err := h.store.Tenant(ctx, name)
+func (h *History) Tenant(ctx context.Context, name string) (view Tenant, err error) {
+	tenant, all, err := h.store.TenantState(ctx, name)
 	if err != nil {
-		return Tenant{}, err
-	}
-	return h.summaryOf(ctx, tenant)
-}
-
-func (h *History) summaryOf(ctx context.Context, tenant *webhook.Tenant) (view Tenant, err error) {
-	all, err := h.store.SubscriptionStates(ctx, tenant.ID)
-	if err != nil {
-		return view, err
-	}
-	// The backlog is read last, so that it is zero whenever nothing is pending.
-	if tenant, err = h.store.Tenant(ctx, tenant.Name); err != nil {
 		return view, err
 	}
 	view = Tenant{ID: tenant.Name, BacklogBytes: tenant.Backlog, EventsAccepted: tenant.Accepted}
@@ -86,7 +74,7 @@ func (h *History) Tenants(ctx context.Context, search string, paging input.Pagin
 	listed := input.Cut(tenants, size, func(t *webhook.Tenant) string { return t.Created.String() })
 	page = input.Page[Tenant]{Data: make([]Tenant, len(listed.Data)), NextCursor: listed.NextCursor}
 	for i := 0; i < len(page.Data) && err == nil; i++ {
-		page.Data[i], err = h.summaryOf(ctx, listed.Data[i])
+		page.Data[i], err = h.Tenant(ctx, listed.Data[i].Name)
 	}
 	return page, err
 }

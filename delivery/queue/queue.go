@@ -63,7 +63,7 @@ func New(client redis.UniversalClient, config Config, log *slog.Logger) *Queue {
 	return q
 }
 
-func nameOf(partition int) string { return "pombo-" + strconv.Itoa(partition) }
+func nameOf(partition int) string { return "pombo-deliveries-" + strconv.Itoa(partition) }
 
 // Put queues an item without waiting for Redis. Items that are put together share a
 // task. One of the kind Due waits in Asynq until its time.

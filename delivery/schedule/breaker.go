@@ -67,16 +67,11 @@ func (b *breaker) allow(d *webhook.Delivery) (p permit, allowed bool) {
 		return p, false
 	}
 	report, refusal := b.circuit.Allow()
-	switch {
-	case refusal == nil:
-		p.report = report
-	case d.IsReplay():
-	case b.FreeProbe && d.Stage != webhook.Retrying:
-		b.FreeProbe, p.freeProbe = false, true
-	default:
+	p = permit{report: report, probe: b.Open(), freeProbe: b.FreeProbe && d.Stage != webhook.Retrying}
+	if refusal != nil && !p.freeProbe && !d.IsReplay() {
 		return p, false
 	}
-	p.probe, b.probing = b.Open(), b.Open()
+	b.probing, b.FreeProbe = p.probe, b.FreeProbe && !p.freeProbe
 	return p, true
 }
 

@@ -32,7 +32,7 @@ func (l *lane) fill(queries []store.WaitingQuery, answers [][]store.Waiting, now
 	var due []store.Waiting
 	l.more = false
 	for i, list := range answers {
-		count := slices.IndexFunc(list, func(w store.Waiting) bool { return w.Due > now })
+		count := slices.IndexFunc(list, func(w store.Waiting) bool { return !w.IsDue(w.Due, now) })
 		if count < 0 {
 			count, l.more = len(list), l.more || len(list) == queries[i].Limit
 		} else if next.Due == 0 || list[count].Due < next.Due {

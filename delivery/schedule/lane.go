@@ -159,7 +159,7 @@ func (l *lane) admit(current store.Current, now webhook.Time) *flight {
 	case current.Version != l.sub.Version:
 		l.stale = true
 		return nil
-	case d.Stage == "", d.Due > now, l.flights[d.Position] != nil,
+	case d.Stage == "", !d.IsDue(d.Due, now), l.flights[d.Position] != nil,
 		d.Stage == webhook.Untried && d.Due > current.Gate, d.Stage == webhook.Blocked && l.sub.Ordered:
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/pombo/pombo/internal/problem"
 )
 
-// timeout turns a stalled database into an error.
-const timeout = 8 * time.Second
+// Timeout turns a stalled database into an error.
+const Timeout = 8 * time.Second
 
 // DB is safe for concurrent use.
 type DB struct{ engine }
@@ -77,7 +77,7 @@ func Open(ctx context.Context, location string) (*DB, error) {
 // Read runs queries. Each sees every write that had committed before Read began,
 // but a later query may see more than an earlier one.
 func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	return db.run(ctx, reading, work)
 }
@@ -90,7 +90,7 @@ func (db *DB) Snapshot(ctx context.Context, work func(*Tx) error) error {
 // Write runs a transaction, and returns once it is on disk. An error from work
 // rolls it back. After a failure of the database it may have committed all the same.
 func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	return db.run(ctx, writing, work)
 }

@@ -68,6 +68,7 @@ func (p *postgres) begin(ctx context.Context, mode mode) (session, error) {
 		s.held.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 		s.held.Queue(planByIndex)
 		s.held.Queue(writeSafely)
+		s.stopWatching = p.watchForStalls(ctx)
 	}
 	return s, nil
 }
@@ -75,7 +76,7 @@ func (p *postgres) begin(ctx context.Context, mode mode) (session, error) {
 func (p *postgres) File() string { return "" }
 
 func (p *postgres) Now(ctx context.Context) (now time.Time, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	err = p.readers.QueryRow(ctx, "SELECT clock_timestamp()").Scan(&now)
 	return now, unavailable(err)

@@ -2,14 +2,13 @@ package sqldb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"io/fs"
 	"net/url"
 	"os"
 	"time"
 
-	driver "modernc.org/sqlite"
+	modernc "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 )
 
@@ -32,7 +31,7 @@ func openSQLite(ctx context.Context, path string) (*sqlite, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	_, _ = driver.Fdatasync(true) // as durable as fsync and faster, where the system has it
+	_, _ = modernc.Fdatasync(true) // as durable as fsync and faster, where the system has it
 	s := &sqlite{path, newSQLitePool(path, readerSettings, sqliteReaders), newSQLitePool(path, writerSettings, 1)}
 	if err := s.useLog(ctx); err != nil {
 		s.Close()
@@ -56,11 +55,11 @@ func createPrivate(path string) error {
 // useLog turns on the write-ahead log, with which readers never wait. Processes
 // that do so at the same moment get "busy" at once, despite the timeout.
 func (s *sqlite) useLog(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	for {
 		err := s.writer.use(ctx, func(c *sqliteConn) error { return c.exec("PRAGMA journal_mode = WAL", nil) })
-		if failure, ok := errors.AsType[*driver.Error](err); !ok || failure.Code()&0xff != codes.SQLITE_BUSY {
+		if failure, ok := errors.AsType[*modernc.Error](err); !ok || failure.Code()&0xff != codes.SQLITE_BUSY {
 			return err
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -121,13 +120,12 @@ func (s *sqlite) Close() {
 
 // A sqlitePool keeps its connections open, because each has its own prepared statements.
 type sqlitePool struct {
-	db   *sql.DB
-	idle chan *sqliteConn
+	source string
+	idle   chan *sqliteConn
 }
 
 func newSQLitePool(path, settings string, size int) *sqlitePool {
-	db, _ := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+settings) // it connects later
-	pool := &sqlitePool{db, make(chan *sqliteConn, size)}
+	pool := &sqlitePool{"file:" + url.PathEscape(path) + "?" + settings, make(chan *sqliteConn, size)}
 	for range size {
 		pool.idle <- &sqliteConn{pool: pool}
 	}
@@ -140,9 +138,9 @@ func (p *sqlitePool) acquire(ctx context.Context) (*sqliteConn, error) {
 		return nil, ctx.Err()
 	case conn, open := <-p.idle:
 		if !open {
-			return nil, sql.ErrConnDone
+			return nil, fs.ErrClosed
 		}
-		if err := conn.connect(ctx); err != nil {
+		if err := conn.connect(); err != nil {
 			conn.release()
 			return nil, err
 		}
@@ -164,5 +162,4 @@ func (p *sqlitePool) close() {
 		(<-p.idle).disconnect()
 	}
 	close(p.idle)
-	_ = p.db.Close() // every commit is on disk already
 }

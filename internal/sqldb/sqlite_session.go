@@ -3,26 +3,41 @@ package sqldb
 import (
 	"cmp"
 	"context"
-	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
 	"strings"
+
+	modernc "modernc.org/sqlite"
 )
 
-// sqliteConn is the session of SQLite. Its statements take no context, which
-// would cost a goroutine each: they wait for no network, and each is short.
+// sqliteConn is the session of SQLite. It calls the driver directly, because a
+// statement here takes a few microseconds and database/sql would add as many again.
+// Statements take no context, which would cost a goroutine each: they wait for no network.
 type sqliteConn struct {
 	pool          *sqlitePool
-	conn          *sql.Conn // nil until it is first used
-	prepared      map[string]*sql.Stmt
+	conn          driver.Conn // nil until it is first used
+	prepared      map[string]*sqliteStatement
 	inTransaction bool
+}
+
+type sqliteStatement struct {
+	driver.Stmt
+	argOf []int // for each ? in the text, the index of its argument
+	bound []driver.NamedValue
+	row   sqliteRow
 }
 
 // A SQLite transaction that writes has the whole file to itself, so it needs no row locks.
 var forSQLite = strings.NewReplacer(" FOR UPDATE", "", " FOR SHARE", "", "/* WITHOUT ROWID */", "WITHOUT ROWID")
 
-func (c *sqliteConn) connect(ctx context.Context) (err error) {
+func (c *sqliteConn) connect() (err error) {
 	if c.conn == nil {
-		c.conn, err = c.pool.db.Conn(context.WithoutCancel(ctx))
-		c.prepared = map[string]*sql.Stmt{}
+		c.conn, err = new(modernc.Driver).Open(c.pool.source)
+		c.prepared = map[string]*sqliteStatement{}
 	}
 	return err
 }
@@ -36,25 +51,47 @@ func (c *sqliteConn) disconnect() {
 	}
 }
 
-func (c *sqliteConn) prepare(text string) (*sql.Stmt, error) {
-	if statement := c.prepared[text]; statement != nil {
-		return statement, nil
+func (c *sqliteConn) prepare(text string) (s *sqliteStatement, err error) {
+	if s = c.prepared[text]; s != nil {
+		return s, nil
 	}
-	statement, err := c.conn.PrepareContext(context.Background(), forSQLite.Replace(text))
+	s = &sqliteStatement{}
+	// The driver binds a plain ? faster than a numbered one.
+	s.Stmt, err = c.conn.Prepare(parameter.ReplaceAllStringFunc(forSQLite.Replace(text), func(numbered string) string {
+		number, _ := strconv.Atoi(numbered[1:])
+		s.argOf, s.bound = append(s.argOf, number-1), append(s.bound, driver.NamedValue{Ordinal: len(s.bound) + 1})
+		return "?"
+	}))
 	if err == nil {
-		c.prepared[text] = statement
+		c.prepared[text] = s
 	}
-	return statement, err
+	return s, err
 }
 
-func (c *sqliteConn) exec(text string, args []any) error { return c.execEach(text, Inputs{args}) }
-
-func (c *sqliteConn) execEach(text string, inputs Inputs) error {
-	statement, err := c.prepare(text)
-	for i := 0; i < len(inputs) && err == nil; i++ {
-		_, err = statement.Exec(inputs[i]...)
+func (s *sqliteStatement) bind(args []any) []driver.NamedValue {
+	for i, arg := range s.argOf {
+		s.bound[i].Value = args[arg]
 	}
-	return err
+	return s.bound
+}
+
+func (c *sqliteConn) exec(text string, args []any) error { return c.execEach(text, Inputs{args}, nil) }
+
+func (c *sqliteConn) execEach(text string, inputs Inputs, changed func(int)) error {
+	s, err := c.prepare(text)
+	if err != nil {
+		return err
+	}
+	for i, args := range inputs {
+		result, err := s.Stmt.(driver.StmtExecContext).ExecContext(context.Background(), s.bind(args))
+		if err != nil {
+			return err
+		}
+		if rows, _ := result.RowsAffected(); rows > 0 && changed != nil { // the driver has the count already
+			changed(i)
+		}
+	}
+	return nil
 }
 
 func (c *sqliteConn) query(text string, args []any, found func(scanner) bool) error {
@@ -62,26 +99,34 @@ func (c *sqliteConn) query(text string, args []any, found func(scanner) bool) er
 }
 
 func (c *sqliteConn) queryEach(text string, inputs Inputs, found func(int, scanner) bool) error {
-	statement, err := c.prepare(text)
+	s, err := c.prepare(text)
 	for i, wanted := 0, true; i < len(inputs) && wanted && err == nil; i++ {
-		var rows *sql.Rows
-		if rows, err = statement.Query(inputs[i]...); err != nil {
+		var rows driver.Rows
+		if rows, err = s.Stmt.(driver.StmtQueryContext).QueryContext(context.Background(), s.bind(inputs[i])); err != nil {
 			break
 		}
-		for wanted && rows.Next() {
-			wanted = found(i, rows)
+		if s.row == nil {
+			s.row = make(sqliteRow, len(rows.Columns()))
 		}
-		err = cmp.Or(rows.Err(), rows.Close())
+		for wanted && err == nil {
+			if err = rows.Next(s.row); err == nil {
+				wanted = found(i, &s.row)
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			err = nil
+		}
+		err = cmp.Or(err, rows.Close())
 	}
 	return err
 }
 
-func (c *sqliteConn) get(text string, args []any, into ...any) error {
-	statement, err := c.prepare(text)
-	if err != nil {
-		return err
-	}
-	return statement.QueryRow(args...).Scan(into...)
+// get copies the one row of a statement.
+func (c *sqliteConn) get(text string, args []any, into ...any) (err error) {
+	return cmp.Or(c.query(text, args, func(row scanner) bool {
+		err = row.Scan(into...)
+		return false
+	}), err)
 }
 
 func (c *sqliteConn) hasTable(name string) (found bool, err error) {
@@ -103,4 +148,28 @@ func (c *sqliteConn) release() {
 		c.inTransaction = false
 	}
 	c.pool.idle <- c
+}
+
+// A sqliteRow holds an int64, a string, a []byte or nil for each column.
+type sqliteRow []driver.Value
+
+func (r *sqliteRow) Scan(into ...any) error {
+	for i, pointer := range into {
+		target, value := reflect.ValueOf(pointer).Elem(), reflect.ValueOf((*r)[i])
+		switch kind := target.Kind(); {
+		case !value.IsValid() && (kind == reflect.Slice || kind == reflect.Interface):
+			target.SetZero()
+		case value.CanInt() && target.CanInt():
+			target.SetInt(value.Int())
+		case value.CanInt() && kind == reflect.Bool:
+			target.SetBool(value.Int() != 0)
+		case value.Kind() == reflect.String && kind == reflect.String:
+			target.SetString(value.String())
+		case value.IsValid() && value.Type().AssignableTo(target.Type()):
+			target.Set(value)
+		default:
+			return fmt.Errorf("column %d holds %T, which does not fit in %T", i+1, (*r)[i], pointer)
+		}
+	}
+	return nil
 }

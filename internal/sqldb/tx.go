@@ -19,7 +19,7 @@ type Tx struct {
 // or the commit, so that they share a round trip.
 type session interface {
 	exec(statement string, args []any) error
-	execEach(statement string, inputs Inputs) error
+	execEach(statement string, inputs Inputs, changed func(input int)) error // changed may be nil
 	query(statement string, args []any, found func(scanner) bool) error
 	queryEach(statement string, inputs Inputs, found func(input int, row scanner) bool) error
 	hasTable(name string) (bool, error)
@@ -78,8 +78,17 @@ func (tx *Tx) Exec(statement string, args ...any) {
 // select the same row. The statement's first WHERE must be its own, not a subquery's.
 func (tx *Tx) ExecEach(statement string, inputs Inputs) {
 	if tx.err == nil && len(inputs) > 0 {
-		tx.err = tx.session.execEach(statement, inputs)
+		tx.err = tx.session.execEach(statement, inputs, nil)
 	}
+}
+
+// UpdateEach is ExecEach for a caller that needs to know which inputs changed a row.
+func (tx *Tx) UpdateEach(statement string, inputs Inputs) (changed []bool) {
+	changed = make([]bool, len(inputs))
+	if tx.err == nil && len(inputs) > 0 {
+		tx.err = tx.session.execEach(statement, inputs, func(input int) { changed[input] = true })
+	}
+	return changed
 }
 
 // Insert adds rows to a table. columns are separated by commas.

@@ -9,14 +9,16 @@ import (
 	"github.com/pombo/pombo/internal/webhook"
 )
 
-// Deliveries returns those of the deliveries that are stored, in the order given.
-func (s *Store) Deliveries(ctx context.Context, keys []webhook.DeliveryKey) ([]webhook.Delivery, error) {
-	return read(ctx, s, func(tx *sqldb.Tx) (found []webhook.Delivery) {
+// Deliveries returns those of a tenant's deliveries that are stored, in the order
+// given, with the state of its subscriptions at the same moment.
+func (s *Store) Deliveries(ctx context.Context, tenant webhook.TenantID, keys []webhook.DeliveryKey) (found []webhook.Delivery, subscriptions []webhook.Subscription, err error) {
+	err = s.readAtOnce(ctx, func(tx *sqldb.Tx) {
 		for _, row := range tx.QueryEach("SELECT "+deliveryColumns+" FROM pombo_delivery_log WHERE "+isDelivery, keysOf(keys)) {
 			found = append(found, scanDelivery(row))
 		}
-		return found
+		subscriptions = subscriptionsOf(tx, tenant)
 	})
+	return found, subscriptions, err
 }
 
 // DeliveryQuery selects deliveries of one tenant, newest first.

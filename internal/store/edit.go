@@ -28,35 +28,59 @@ func (e *edit) pendingAdded() int {
 	return 0
 }
 
-// saveEdits writes deliveries with all that follows from their new state: the
-// counters, the notices of failure, and the release of ordering keys.
-func (c *change) saveEdits(edits []edit) {
-	var added, finished []webhook.Delivery
-	var changed sqldb.Inputs
-	for _, e := range edits {
-		d, tenant := e.after, c.tenants[e.after.TenantID]
-		tenant.Stored += int64(len(d.Attempts) - len(e.before.Attempts))
-		if e.before.Status == "" {
-			added = append(added, d)
+// saveEdits writes deliveries with all that follows from their new state: the counters,
+// the notices of failure, and the release of ordering keys. It skips any delivery that
+// is no longer as it was before its edit, which cannot happen to one read in this change.
+func (c *change) saveEdits(edits []edit) (saved, skipped []edit) {
+	saved, skipped = c.writeEdits(edits)
+	var finished []webhook.Delivery
+	for _, e := range saved {
+		tenant := c.tenants[e.after.TenantID]
+		if tenant.Stored += int64(len(e.after.Attempts) - len(e.before.Attempts)); e.before.Status == "" {
 			tenant.Stored += storedPerDelivery
-		} else {
-			changed.Add(d.Position, d.TenantID, d.Number, d.Status, d.Stage, d.Due, d.Reason, d.Finished, d.Round, d.AttemptCount, d.Revision, d.Attempts)
 		}
-		if c.addPending(d.SubscriptionKey, e.pendingAdded()); e.pendingAdded() < 0 {
-			finished = append(finished, d)
+		if c.addPending(e.after.SubscriptionKey, e.pendingAdded()); e.pendingAdded() < 0 {
+			finished = append(finished, e.after)
 		}
 	}
-	insertDeliveries(c.Tx, added)
-	c.ExecEach(`UPDATE pombo_delivery_log SET status = $4, stage = $5, due = $6, reason = $7, finished = $8,
-		round = $9, attempt_count = $10, revision = $11, attempts = $12 WHERE `+isDelivery, changed)
-
-	c.recountEvents(edits)
+	c.recountEvents(saved)
 	c.unblockAfter(finished)
 	for _, d := range finished {
 		if d.Status == webhook.Failed {
 			c.countFailure(d.SubscriptionKey)
 		}
 	}
+	return saved, skipped
+}
+
+func (c *change) writeEdits(edits []edit) (saved, skipped []edit) {
+	var added []webhook.Delivery
+	var updates sqldb.Inputs
+	for _, e := range edits {
+		if d := e.after; e.before.Status == "" {
+			added = append(added, d)
+		} else {
+			updates.Add(d.Position, d.TenantID, d.Number, d.Status, d.Stage, d.Due, d.Reason, d.Finished,
+				d.Round, d.AttemptCount, d.Revision, d.Attempts, e.before.AttemptCount, e.before.Revision)
+		}
+	}
+	insertDeliveries(c.Tx, added)
+	changed := c.UpdateEach(`UPDATE pombo_delivery_log SET status = $4, stage = $5, due = $6, reason = $7, finished = $8,
+		round = $9, attempt_count = $10, revision = $11, attempts = $12 WHERE `+isDelivery+" AND attempt_count = $13 AND revision = $14", updates)
+
+	saved = make([]edit, 0, len(edits))
+	for _, e := range edits {
+		written := true
+		if e.before.Status != "" {
+			written, changed = changed[0], changed[1:]
+		}
+		if written {
+			saved = append(saved, e)
+		} else {
+			skipped = append(skipped, e)
+		}
+	}
+	return saved, skipped
 }
 
 // recountEvents adds an event to its tenant's backlog when it gets its first

@@ -70,24 +70,35 @@ func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (recorded 
 	return recorded, err
 }
 
+// addResults takes each delivery to be as it was when its attempt began, which spares
+// reading it. Only those that were canceled, replayed or erased meanwhile are read.
 func (c *change) addResults(results []*webhook.Result) (recorded []webhook.Delivery) {
-	keys, byKey := make([]webhook.DeliveryKey, 0, len(results)), make(map[webhook.DeliveryKey]webhook.Result, len(results))
+	edits := make([]edit, 0, len(results))
 	for _, result := range results {
-		if key := result.Delivery.DeliveryKey; c.isLive(key.TenantID) {
-			keys, byKey[key] = append(keys, key), *result
+		if e := (edit{result.Delivery, result.Delivery}); c.isLive(e.before.TenantID) {
+			e.after.Record(result, c.now)
+			edits = append(edits, e)
 		}
 	}
-	edits := c.edit(isDelivery, keysOf(keys))
+	saved, skipped := c.saveEdits(edits)
+
+	var keys []webhook.DeliveryKey
+	for _, e := range skipped {
+		keys = append(keys, e.before.DeliveryKey)
+	}
+	edits = c.edit(isDelivery, keysOf(keys))
 	for i := range edits {
 		d := &edits[i].after
-		result := byKey[d.DeliveryKey]
-		if d.Revision != result.Delivery.Revision && c.isErased(d.Event()) {
+		result := *results[slices.IndexFunc(results, func(r *webhook.Result) bool { return r.Delivery.DeliveryKey == d.DeliveryKey })]
+		if c.isErased(d.Event()) {
 			result.Attempt = result.Attempt.WithoutResponse()
 		}
 		d.Record(&result, c.now)
-		recorded = append(recorded, *d)
 	}
-	c.saveEdits(edits)
+	changed, _ := c.saveEdits(edits)
+	for _, e := range append(saved, changed...) {
+		recorded = append(recorded, e.after)
+	}
 	return recorded
 }
 

@@ -4,6 +4,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -37,7 +38,8 @@ type Store struct {
 	config Config
 	id     string
 
-	clockOffset  atomic.Int64 // how far the database's clock is ahead of this node's
+	opened       time.Time
+	clockOffset  atomic.Int64 // the database's time, in microseconds, less the time since opened
 	space        spaceGauge
 	scrubDue     atomic.Bool
 	flights      localFlights
@@ -49,7 +51,7 @@ type Store struct {
 
 // Open returns the store in a database, whose tables it creates if there are none.
 func Open(ctx context.Context, db *sqldb.DB, config Config) (*Store, error) {
-	s := &Store{db: db, config: config, publications: batch.NewQueue(8192, groupWeight, (*Publication).weight)}
+	s := &Store{db: db, opened: time.Now(), config: config, publications: batch.NewQueue(8192, groupWeight, (*Publication).weight)}
 	if err := prepareSchema(ctx, db); err != nil {
 		return nil, err
 	}
@@ -78,22 +80,24 @@ func (s *Store) DB() *sqldb.DB { return s.db }
 // ID tells this store's history from any other's. An import keeps it, so feed cursors stay valid.
 func (s *Store) ID() string { return s.id }
 
-// Now returns the time by the database's clock, which all nodes share.
+// Now returns the time by the database's clock, which all nodes share. It counts on
+// from the last SyncClock, so a jump of this node's own clock does not move it.
 func (s *Store) Now() webhook.Time {
-	return webhook.Time(time.Now().UnixMicro() + s.clockOffset.Load())
+	return webhook.Time(s.clockOffset.Load()).Add(time.Since(s.opened))
 }
 
-// SyncClock measures how far this node's clock is from the database's.
+// SyncClock sets Now by the database's clock.
 func (s *Store) SyncClock(ctx context.Context) error {
-	asked := time.Now()
+	asked := time.Since(s.opened)
 	theirs, err := s.db.Now(ctx)
 	if err != nil {
 		return err
 	}
 	// The database read its clock at some moment during the call, which bounds the
 	// offset. It moves only as far as it must, so that the network's jitter never moves it.
-	least, most := theirs.Sub(time.Now()).Microseconds(), theirs.Sub(asked).Microseconds()+1
-	s.clockOffset.Store(min(max(s.clockOffset.Load(), least), most))
+	least, most := theirs.Add(-time.Since(s.opened)).UnixMicro(), theirs.Add(-asked).UnixMicro()+1
+	offset := cmp.Or(s.clockOffset.Load(), s.opened.UnixMicro())
+	s.clockOffset.Store(min(max(offset, least), most))
 	return nil
 }
 
@@ -112,4 +116,14 @@ func read[T any](ctx context.Context, s *Store, query func(*sqldb.Tx) T) (result
 		return nil
 	})
 	return result, err
+}
+
+// readAtOnce runs a few short queries whose results must agree with each other.
+func (s *Store) readAtOnce(ctx context.Context, queries func(*sqldb.Tx)) error {
+	ctx, cancel := context.WithTimeout(ctx, sqldb.Timeout)
+	defer cancel()
+	return s.db.Snapshot(ctx, func(tx *sqldb.Tx) error {
+		queries(tx)
+		return nil
+	})
 }

@@ -51,10 +51,14 @@ func (s *Store) SubscriptionsByKey(ctx context.Context, keys []webhook.Subscript
 	})
 }
 
-// SubscriptionStates returns a tenant's subscriptions without their settings,
+// TenantState returns a tenant with the state of its subscriptions at the same moment,
 // including the deleted ones that still have history.
-func (s *Store) SubscriptionStates(ctx context.Context, tenant webhook.TenantID) ([]webhook.Subscription, error) {
-	return read(ctx, s, func(tx *sqldb.Tx) []webhook.Subscription { return subscriptionsOf(tx, tenant) })
+func (s *Store) TenantState(ctx context.Context, name string) (tenant *webhook.Tenant, all []webhook.Subscription, err error) {
+	err = s.readAtOnce(ctx, func(tx *sqldb.Tx) {
+		tenant = tenantNamed(tx, name)
+		all = subscriptionsOf(tx, tenant.ID)
+	})
+	return tenant, all, err
 }
 
 func subscriptionsOf(tx *sqldb.Tx, tenant webhook.TenantID) (all []webhook.Subscription) {

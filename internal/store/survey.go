@@ -36,12 +36,9 @@ func (s *Store) Survey(ctx context.Context) (Survey, error) {
 		tx.Get("SELECT COUNT(*) FROM pombo_leases WHERE partition < $1 AND expires <= $2", v.Partitions, now).Scan(&v.Unowned)
 
 		for row := range tx.Query("SELECT " + subscriptionColumns + ", " + earliestDue + " FROM pombo_subscriptions s WHERE pending > 0 AND status = 'active' AND unhealthy_since = 0") {
-			var retry, untried *webhook.Time
-			sub := scanSubscription(tx, row, &retry, &untried)
-			if retry != nil && *retry == 0 {
-				retry = nil // a replay has no time from which it has waited
-			}
-			if due := max(earliest(retry, untried), sub.Health.HeldUntil); due < now {
+			var due webhook.Time // zero for a replay, which has no time from which it has waited
+			sub := scanSubscription(tx, row, &due)
+			if due = max(due, sub.Health.HeldUntil); due != 0 && due < now {
 				v.OldestDue = max(v.OldestDue, now.Sub(due))
 			}
 		}

@@ -54,7 +54,7 @@ func (s *Store) Waiting(ctx context.Context, queries []WaitingQuery) ([][]Waitin
 	})
 }
 
-// Current is a delivery as it is now, without its attempts.
+// Current is a pending delivery as it is now. Its Stage is empty if it has finished.
 type Current struct {
 	webhook.Delivery
 	Version int64 // of its subscription; zero if the delivery or the subscription is gone
@@ -66,12 +66,12 @@ type Current struct {
 func (s *Store) Current(ctx context.Context, keys []webhook.DeliveryKey) ([]Current, error) {
 	return read(ctx, s, func(tx *sqldb.Tx) []Current {
 		all := make([]Current, len(keys))
-		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, s.version, s.gate
+		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, d.attempts, s.version, s.gate
 			FROM pombo_delivery_log d JOIN pombo_subscriptions s ON s.tenant = d.tenant AND s.number = d.subscription
 			WHERE d.position = $1 AND d.tenant = $2 AND d.subscription = $3`, keysOf(keys)) {
 			c := &all[i]
-			c.DeliveryKey = keys[i]
-			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, &c.Version, &c.Gate)
+			c.DeliveryKey, c.Status = keys[i], webhook.Pending
+			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, (*[]byte)(&c.Attempts), &c.Version, &c.Gate)
 		}
 		return all
 	})
@@ -85,19 +85,11 @@ type Backlog struct {
 	EarliestDue webhook.Time // Never if all of them are blocked, or behind a replay's gate
 }
 
-// The earliest due times of a subscription s, in the two stages that wait for a time.
-const earliestDue = `(SELECT MIN(due) FROM pombo_delivery_log WHERE tenant = s.tenant AND subscription = s.number AND stage = 'retrying' AND stage <> ''),
-	(SELECT MIN(due) FROM pombo_delivery_log WHERE tenant = s.tenant AND subscription = s.number AND stage = 'untried' AND stage <> '' AND due <= s.gate)`
-
-func earliest(times ...*webhook.Time) webhook.Time {
-	first := webhook.Never
-	for _, t := range times {
-		if t != nil {
-			first = min(first, *t)
-		}
-	}
-	return first
-}
+// earliestDue is a column for a subscription s: the first due time in the two stages that
+// wait for a time, or webhook.Never.
+const earliestDue = `(SELECT COALESCE(MIN(due), 9007199254740992) FROM (
+	SELECT MIN(due) AS due FROM pombo_delivery_log WHERE tenant = s.tenant AND subscription = s.number AND stage = 'retrying' AND stage <> '' UNION ALL
+	SELECT MIN(due) FROM pombo_delivery_log WHERE tenant = s.tenant AND subscription = s.number AND stage = 'untried' AND stage <> '' AND due <= s.gate) AS firsts)`
 
 // Backlogs returns those of one partition. It reads subscriptions, and never all waiting deliveries.
 func (s *Store) Backlogs(ctx context.Context, partition Partition) ([]Backlog, error) {
@@ -105,9 +97,7 @@ func (s *Store) Backlogs(ctx context.Context, partition Partition) ([]Backlog, e
 		for row := range tx.Query("SELECT tenant, number, version, pending, "+earliestDue+` FROM pombo_subscriptions s
 			WHERE pending > 0 AND status = 'active' AND tenant % $1 = $2`, partition.Of, partition.Number) {
 			var b Backlog
-			var retry, untried *webhook.Time
-			row.Scan(&b.TenantID, &b.Number, &b.Version, &b.Pending, &retry, &untried)
-			b.EarliestDue = earliest(retry, untried)
+			row.Scan(&b.TenantID, &b.Number, &b.Version, &b.Pending, &b.EarliestDue)
 			all = append(all, b)
 		}
 		return all

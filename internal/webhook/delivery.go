@@ -68,7 +68,7 @@ type Delivery struct {
 
 	Round        int // attempts since its retry schedule last started
 	AttemptCount int
-	Attempts     AttemptLog // nil unless it was loaded
+	Attempts     AttemptLog
 	// Revision rises when anything but an attempt changes the delivery. The result
 	// of an attempt that was in flight then must not undo that change.
 	Revision int
@@ -85,6 +85,10 @@ func NewDelivery(event *Event, number int) Delivery {
 
 // Place returns where the delivery stands among those with its ordering key.
 func (d *Delivery) Place() Place { return Place{d.FirstDue, d.Position} }
+
+// IsDue reports whether a delivery with this key may be sent by now. One that is due
+// at its own position always may, even if the clock has been set back since.
+func (k DeliveryKey) IsDue(due, now Time) bool { return due <= now || due == k.Position }
 
 // IsReplay reports whether someone has asked for the delivery to be sent now.
 func (d *Delivery) IsReplay() bool { return d.Stage == Retrying && d.Due == 0 }
