@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -35,17 +34,17 @@ type Private struct {
 	Dial Dialer
 
 	program, dir string
-	maxMemory    int64
+	settings     []string
 	log          *slog.Logger
 	shortcut     string // a temporary directory, if dir is too deep for a socket
 	stop         context.CancelFunc
 	stopped      chan struct{}
 }
 
-// StartPrivate starts the server and returns once it has loaded its data. The
-// caller must be the only pombo that uses dir.
-func StartPrivate(ctx context.Context, dir string, maxMemory int64, log *slog.Logger) (*Private, error) {
-	p := &Private{dir: dir, maxMemory: maxMemory, log: log, stopped: make(chan struct{})}
+// StartPrivate starts the server and returns once it answers. It saves nothing, unless
+// settings, which are its arguments, say so. The caller must be the only pombo that uses dir.
+func StartPrivate(ctx context.Context, dir string, log *slog.Logger, settings ...string) (*Private, error) {
+	p := &Private{dir: dir, settings: settings, log: log, stopped: make(chan struct{})}
 	var err error
 	if p.program, err = exec.LookPath("redis-server"); err != nil {
 		if p.program, err = exec.LookPath("valkey-server"); err != nil {
@@ -101,15 +100,7 @@ type process struct {
 }
 
 func (p *Private) arguments() []string {
-	return []string{
-		"--port", "0", "--unixsocket", socketName, "--unixsocketperm", "600",
-		"--appendonly", "yes", "--appendfsync", "always", "--save", "",
-		"--maxmemory", strconv.FormatInt(p.maxMemory, 10), "--maxmemory-policy", "noeviction",
-		// Each write to a compact hash or set walks all of it, and ours only grow.
-		"--hash-max-ziplist-entries", "32", "--zset-max-ziplist-entries", "32",
-		// A rewrite forks and competes for the disk; event data is compressed already.
-		"--auto-aof-rewrite-min-size", strconv.FormatInt(min(p.maxMemory, 1<<30), 10), "--rdbcompression", "no",
-	}
+	return append([]string{"--port", "0", "--unixsocket", socketName, "--unixsocketperm", "600", "--save", ""}, p.settings...)
 }
 
 func (p *Private) start(ctx context.Context) (*process, error) {
@@ -118,9 +109,6 @@ func (p *Private) start(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	if err := trimUnwritten(p.dir); err != nil {
-		return nil, err
-	}
 	output, err := os.OpenFile(filepath.Join(p.dir, logName), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
@@ -189,7 +177,7 @@ func (p *Private) supervise(ctx context.Context, server *process) {
 	}
 }
 
-// terminate may kill: every acknowledged write is on disk already.
+// terminate may kill the server, since it holds nothing that the database lacks.
 func (server *process) terminate() {
 	_ = server.Signal(os.Interrupt)
 	select {

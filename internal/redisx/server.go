@@ -19,7 +19,7 @@ func CheckServer(ctx context.Context, client redis.UniversalClient) error {
 	_, wantsCluster := client.(*redis.ClusterClient)
 	return eachMaster(ctx, client, func(server *redis.Client) error {
 		info := server.InfoMap(ctx, "server")
-		if err := info.Err(); err != nil && !isRefusal(err) {
+		if err := info.Err(); err != nil && !IsRefusal(err) {
 			return err
 		}
 		version, release := info.Item("Server", "redis_version"), make([]int, 2)
@@ -48,8 +48,8 @@ func eachMaster(ctx context.Context, client redis.UniversalClient, check func(*r
 	})
 }
 
-// isRefusal tells a server's own error from a failure to reach it.
-func isRefusal(err error) bool {
+// IsRefusal tells a server's own error from a failure to reach it.
+func IsRefusal(err error) bool {
 	_, refused := errors.AsType[redis.Error](err)
 	return refused
 }
