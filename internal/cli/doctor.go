@@ -72,7 +72,7 @@ func (c doctorCommand) queue(ctx context.Context) (_ redis.UniversalClient, rele
 		unlink()
 	}
 	if c.Redis == "" && client.Ping(ctx).Err() != nil { // a service that was killed has left its URL behind
-		return nil, release, nil
+		return nil, release, nil //nolint:nilerr // a private Redis that is not running is no fault
 	}
 	return client, release, nil
 }
