@@ -24,7 +24,7 @@ var (
 	named  = flag.String("fault", "", "inject only the faults whose names hold this text")
 	rounds = flag.Int("rounds", 1, "how many times each set-up meets each of its faults")
 	events = flag.Int("events", 1000, "the fewest events that SQLite accepts, and that the set-ups on PostgreSQL accept together")
-	rate   = flag.Int("rate", 200, "events a second that SQLite is offered, and that the set-ups on PostgreSQL are offered together")
+	rate   = flag.Int("rate", 100, "events a second that each set-up is offered")
 )
 
 const (
@@ -53,7 +53,7 @@ const (
 type run struct {
 	t        *testing.T
 	random   *rand.Rand
-	share    float64 // of -events and -rate
+	share    float64 // of -events
 	ledger   ledger
 	refusals atomic.Int64 // publishes that got a 503
 	nodes    []*node
@@ -79,6 +79,9 @@ func TestFaults(t *testing.T) {
 				r.checkLedger(faults)
 			})
 		})
+		if *long {
+			running.Wait() // time limits mean nothing while set-ups compete for the cores
+		}
 	}
 	running.Wait()
 }
@@ -163,7 +166,7 @@ func (r *run) awaitFlow() {
 // awaitAccepted waits until a fifth of a second's events, or more, are accepted.
 func (r *run) awaitAccepted() {
 	r.t.Helper()
-	wanted := r.ledger.accepted() + int(r.share*float64(*rate))/5
+	wanted := r.ledger.accepted() + *rate/5
 	testkit.Eventually(r.t, "events to be accepted", func() bool { return r.ledger.accepted() > wanted })
 }
 

@@ -29,7 +29,7 @@ func (r *run) publish(ctx context.Context, s *stream) {
 			continue
 		}
 		if count == 0 {
-			owed := int(time.Since(last).Seconds() * r.share * float64(*rate) / streams) // so a slow machine gets larger batches
+			owed := int(time.Since(last).Seconds() * float64(*rate) / streams) // so a slow machine gets larger batches
 			count, last = min(1+rand.N(1+2*owed), largestBatch), time.Now()
 			first = r.ledger.reserve(s, count)
 		}
