@@ -19,7 +19,7 @@ import (
 const ownFaultHold = time.Second
 
 // attempt sends one delivery. First tries, retries and replays all come here.
-func (s *Service) attempt(ctx context.Context, sub *subscriptions.Subscription, d webhook.Delivery, event *webhook.Event) schedule.Outcome {
+func (s *Service) attempt(ctx context.Context, sub *subscriptions.Subscription, d webhook.Delivery, event *webhook.Event, probe bool) schedule.Outcome {
 	number := d.AttemptCount + 1
 	request, err := s.request(sub, event, number)
 	if err != nil {
@@ -32,7 +32,7 @@ func (s *Service) attempt(ctx context.Context, sub *subscriptions.Subscription, 
 		return s.postpone(event, d, errors.New(reply.Error))
 	}
 
-	outcome := outcomeOf(reply, policy{sub.Schedule(), sub.RetryStatuses, d.Round, rand.Float64()}, s.Store.Now())
+	outcome := outcomeOf(reply, policy{sub.Schedule(), sub.RetryStatuses, d.Round, rand.Float64(), probe}, s.Store.Now())
 	outcome.Result.Delivery, outcome.Result.Attempt = d, attempt
 	s.observe(ctx, sub, event, outcome.Result)
 	return outcome

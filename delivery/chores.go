@@ -25,7 +25,7 @@ func (s *Service) chores() []chore {
 		{name: "scrub erased data", every: time.Second, step: once(s.Store.Scrub)},
 		{name: "expire events", every: 500 * time.Millisecond, step: s.ifLeading(s.expiry())},
 		{name: "purge erased tenants", every: 500 * time.Millisecond, step: s.ifLeading(s.Store.PurgeErased)},
-		{name: "review subscriptions", every: 500 * time.Millisecond, step: s.ifLeading(s.Store.ReviewSubscriptions)},
+		{name: "review subscriptions", every: 500 * time.Millisecond, step: s.ifLeading(s.reviewSubscriptions)},
 		{name: "publish notices", every: 500 * time.Millisecond, step: s.ifLeading(s.publishNotices)},
 		{name: "run replays", every: replayPause, step: s.ifLeading(s.runReplays), wake: s.newWork},
 	}
@@ -43,6 +43,14 @@ func (s *Service) ifLeading(work step) step {
 		}
 		return work(ctx)
 	}
+}
+
+func (s *Service) reviewSubscriptions(ctx context.Context) (more bool, err error) {
+	reviewed, err := s.Store.ReviewSubscriptions(ctx)
+	for _, key := range reviewed {
+		s.Queue.Changed(key) // a catch-up may have given it more to send
+	}
+	return len(reviewed) > 0, err
 }
 
 // expiry returns a step that walks over the events that are older than the retention.

@@ -24,15 +24,18 @@ type policy struct {
 	retryStatuses []int
 	round         int     // attempts since the schedule started, before this one
 	chance        float64 // uniform in [0, 1)
+	probe         bool    // the attempt tested an open breaker
 }
 
 // outcomeOf says what a reply means, for its delivery and for its endpoint.
 func outcomeOf(reply outbound.Reply, p policy, now webhook.Time) schedule.Outcome {
 	result := &webhook.Result{Status: webhook.Failed}
 	outcome := schedule.Outcome{Result: result, Verdict: verdictOf(reply, p.retryStatuses), TimedOut: reply.Fault == outbound.TimedOut}
-	if reply.Status == http.StatusTooManyRequests || reply.Status == http.StatusServiceUnavailable {
+	if reply.Status == http.StatusTooManyRequests || reply.Status/100 == 5 {
 		outcome.Hold = retryAfter(reply.RetryAfter, now.UTC())
 	}
+	// A probe's 401, 403 or 404 is retried too, since the endpoint was known to be broken.
+	retried := isRetryable(reply, p.retryStatuses) || p.probe && outcome.Verdict == schedule.EndpointFailed
 
 	switch {
 	case reply.Status/100 == 2:
@@ -41,7 +44,7 @@ func outcomeOf(reply outbound.Reply, p policy, now webhook.Time) schedule.Outcom
 		result.Reason, outcome.Gone = webhook.ReasonGone, true
 	case reply.Fault == outbound.Refused:
 		result.Reason = webhook.ReasonAddressRefused
-	case !isRetryable(reply, p.retryStatuses):
+	case !retried:
 		result.Reason = webhook.ReasonRejected
 	case p.round >= len(p.schedule):
 		result.Reason = webhook.ReasonRetriesExhausted

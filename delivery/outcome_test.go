@@ -38,7 +38,7 @@ func TestWhatAReplyMeans(t *testing.T) {
 		"a listed 409": {outbound.Reply{Status: 409}, again, endpointFailed},
 		"410":          {outbound.Reply{Status: 410}, failed(webhook.ReasonGone), schedule.Outcome{Verdict: schedule.EventFailed, Gone: true}},
 		"429":          {outbound.Reply{Status: 429, RetryAfter: "60"}, again, schedule.Outcome{Verdict: schedule.EndpointFailed, Hold: time.Minute}},
-		"500":          {outbound.Reply{Status: 500, RetryAfter: "60"}, again, endpointFailed},
+		"500":          {outbound.Reply{Status: 500, RetryAfter: "60"}, again, schedule.Outcome{Verdict: schedule.EndpointFailed, Hold: time.Minute}},
 		"unreachable":  {outbound.Reply{Fault: outbound.Unreachable}, again, endpointFailed},
 		"timed out":    {outbound.Reply{Fault: outbound.TimedOut}, again, schedule.Outcome{Verdict: schedule.EndpointFailed, TimedOut: true}},
 		"refused":      {outbound.Reply{Fault: outbound.Refused}, failed(webhook.ReasonAddressRefused), eventFailed},
@@ -46,6 +46,14 @@ func TestWhatAReplyMeans(t *testing.T) {
 		c.want.Result = &c.result
 		if got := outcomeOf(c.reply, policy{schedule: waits, retryStatuses: []int{409}, chance: 0.5}, now); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v with %+v, want %+v with %+v", name, got, got.Result, c.want, c.result)
+		}
+	}
+}
+
+func TestAProbesRefusalIsRetriedOnlyIfItCountsAgainstTheEndpoint(t *testing.T) {
+	for status, want := range map[int]webhook.Status{401: webhook.Pending, 403: webhook.Pending, 404: webhook.Pending, 400: webhook.Failed, 410: webhook.Failed} {
+		if got := outcomeOf(outbound.Reply{Status: status}, policy{schedule: waits, probe: true}, 0).Result.Status; got != want {
+			t.Errorf("%d: got %s, want %s", status, got, want)
 		}
 	}
 }

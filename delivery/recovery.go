@@ -19,7 +19,7 @@ func (s *Service) Replay(ctx context.Context, tenant, id string) (history.Delive
 	case errors.Is(err, store.ErrDeleted), errors.Is(err, store.ErrErased), errors.Is(err, store.ErrWorn):
 		return view, problem.Conflict("%v, so the delivery cannot be replayed", err)
 	}
-	return view, err
+	return view, refusalOf(tenant, err)
 }
 
 func errDisabled(subscription string) error {

@@ -16,7 +16,7 @@ import (
 	"github.com/pombo/pombo/subscriptions"
 )
 
-// Range selects the events to replay, by when they were accepted.
+// Range selects the events to replay: those that were accepted, fell due or failed in it.
 type Range struct {
 	Since            *input.Time `json:"since"`
 	Until            *input.Time `json:"until"`
@@ -90,7 +90,7 @@ func (s *Service) newReplay(sub *subscriptions.Subscription, r Range) *webhook.R
 	from, before := history.Period{Since: r.Since.Time, Until: until}.Positions()
 	return &webhook.Replay{
 		SubscriptionKey: sub.SubscriptionKey, ID: "rpl_" + ulid.Make().String(), Status: webhook.ReplayRunning, Due: s.Store.Now(),
-		ReplayRange: webhook.ReplayRange{SubscriptionID: sub.ID, After: from - 1, Before: before, IncludeSucceeded: r.IncludeSucceeded},
+		ReplayRange: webhook.ReplayRange{SubscriptionID: sub.ID, Since: from, Before: before, IncludeSucceeded: r.IncludeSucceeded},
 	}
 }
 

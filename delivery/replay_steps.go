@@ -64,7 +64,7 @@ func (s *Service) stepReplay(ctx context.Context, replay *webhook.Replay) error 
 // mustWait slows a replay to the pace of sending while there is no room for more. To
 // stop it could be for good, since the backlog may belong to another subscription.
 func (s *Service) mustWait(ctx context.Context, tenant *webhook.Tenant, replay *webhook.Replay) (bool, error) {
-	if !s.Store.AtQuota(tenant) && !s.Store.Space().Full() {
+	if s.Store.CheckRoom(tenant) == nil {
 		return false, nil
 	}
 	return s.Store.HasUntried(ctx, replay.SubscriptionKey, replay.After)
@@ -78,7 +78,7 @@ func (s *Service) planStep(ctx context.Context, tenant *webhook.Tenant, sub *sub
 			return err
 		}
 	}
-	events, err := s.Store.Events(ctx, tenant, store.EventQuery{From: replay.After + 1, To: step.Before - 1, OldestFirst: true, Limit: eventsPerStep})
+	events, err := s.nextEvents(ctx, tenant, replay, step.Before)
 	if err != nil || len(events) == 0 {
 		return err
 	}
@@ -96,6 +96,18 @@ func (s *Service) planStep(ctx context.Context, tenant *webhook.Tenant, sub *sub
 	}
 	step.After, step.Scanned = events[len(events)-1].Position, len(events)
 	return nil
+}
+
+func (s *Service) nextEvents(ctx context.Context, tenant *webhook.Tenant, replay *webhook.Replay, before webhook.Time) (earlier []*webhook.Event, err error) {
+	if replay.After < replay.Since {
+		if earlier, err = s.Store.EarlierEvents(ctx, tenant, replay, before, eventsPerStep); err != nil {
+			return nil, err
+		}
+	}
+	accepted, err := s.Store.Events(ctx, tenant, store.EventQuery{
+		From: max(replay.After+1, replay.Since), To: before - 1, OldestFirst: true, Limit: eventsPerStep - len(earlier),
+	})
+	return append(earlier, accepted...), err
 }
 
 func passesFilter(sub *subscriptions.Subscription, event *webhook.Event) bool {

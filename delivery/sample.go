@@ -16,8 +16,8 @@ const (
 )
 
 // Test sends a sample event to a subscription now, once, whatever its status,
-// and stores nothing. With no eventType it takes the catalogue's first example
-// that the subscription wants.
+// and stores no event. A 2xx ends a run of failures. With no eventType it takes
+// the catalogue's first example that the subscription wants.
 func (s *Service) Test(ctx context.Context, tenant, id, eventType string) (history.Attempt, error) {
 	if err := input.EventType.Check("type", cmp.Or(eventType, sampleType)); err != nil {
 		return history.Attempt{}, err
@@ -46,5 +46,9 @@ func (s *Service) Test(ctx context.Context, tenant, id, eventType string) (histo
 	}
 	request.KeepBody = true
 	_, attempt := s.post(ctx, request)
-	return history.AttemptOf(1, attempt), nil
+	if attempt.StatusCode/100 == 2 && sub.Health.LatestFailed() {
+		defer s.Queue.Changed(sub.SubscriptionKey)
+		err = unlessGone(s.Store.EndFailures(ctx, &sub.Subscription))
+	}
+	return history.AttemptOf(1, attempt), err
 }

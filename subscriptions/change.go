@@ -18,6 +18,7 @@ type Change struct {
 	Filter        input.Optional[string]           `json:"filter"`
 	Headers       input.Optional[input.Strings]    `json:"headers"`
 	Ordered       input.Optional[bool]             `json:"ordered"`
+	CatchUp       input.Optional[*bool]            `json:"catch_up"`
 	MaxInFlight   input.Optional[*int]             `json:"max_in_flight"`
 	RateLimit     input.Optional[float64]          `json:"rate_limit"`
 	Timeout       input.Optional[*input.Duration]  `json:"timeout"`
@@ -39,6 +40,7 @@ func (c *Change) applyTo(settings Settings) (Settings, error) {
 	if err := c.check(); err != nil {
 		return settings, err
 	}
+	isNew, wasOrdered := settings.URL == "", settings.Ordered
 	c.URL.ApplyTo(&settings.URL)
 	c.Description.ApplyTo(&settings.Description)
 	c.Body.ApplyTo(&settings.Body)
@@ -48,6 +50,12 @@ func (c *Change) applyTo(settings Settings) (Settings, error) {
 	c.RateLimit.ApplyTo(&settings.RateLimit)
 	c.RetrySchedule.ApplyTo(&settings.RetrySchedule)
 	c.RetryStatuses.ApplyTo(&settings.RetryStatuses)
+	// A catch-up sends old events after newer ones, so an ordered subscription has to ask for it.
+	if c.CatchUp.Value != nil {
+		settings.CatchUp = *c.CatchUp.Value
+	} else if isNew || c.CatchUp.Given || settings.Ordered && !wasOrdered {
+		settings.CatchUp = !settings.Ordered
+	}
 	if c.Metadata.Given {
 		settings.Metadata = c.Metadata.Value
 	}

@@ -56,7 +56,8 @@ func NewRegistry(s *store.Store, queue changeQueue, config Config) *Registry {
 // edit is a subscription on its way to the store.
 type edit struct {
 	Subscription
-	reset bool // close the breaker and lift a hold
+	reset   bool // close the breaker and lift a hold
+	resumed bool // send the scheduled retries now
 }
 
 // Create adds a subscription. A repeat of a draft with the caller's own id
@@ -80,7 +81,7 @@ func (r *Registry) Create(ctx context.Context, tenant string, draft Draft) (s *S
 			return nil, problem.Invalid("tenant %s has %d subscriptions, the limit; delete one, or raise --max-subscriptions", tenant, len(set.All))
 		case created:
 			return e, nil
-		case !existing.repeats(&e.Subscription, draft.Secret != nil):
+		case !existing.repeats(e.Subscription, &draft):
 			return nil, problem.Conflict("id: subscription %s exists with other settings; change it with PATCH, or choose another id", e.ID)
 		}
 		return nil, nil
@@ -88,12 +89,15 @@ func (r *Registry) Create(ctx context.Context, tenant string, draft Draft) (s *S
 	return s, created, err
 }
 
-func (s *Subscription) repeats(other *Subscription, withSecret bool) bool {
+func (s *Subscription) repeats(other Subscription, draft *Draft) bool {
+	if !draft.CatchUp.Given {
+		other.CatchUp = s.CatchUp // its default depends on the release that created the subscription
+	}
 	mine, _ := json.Marshal(s.Settings, json.Deterministic(true))
 	theirs, _ := json.Marshal(other.Settings, json.Deterministic(true))
 	current, err := s.Secret()
 	return err == nil && bytes.Equal(mine, theirs) && maps.Equal(s.private.Headers, other.private.Headers) &&
-		(!withSecret || current.Secret == other.private.Secrets[0].Value)
+		(draft.Secret == nil || current.Secret == other.private.Secrets[0].Value)
 }
 
 // Update changes a subscription.
@@ -106,10 +110,10 @@ func (r *Registry) Pause(ctx context.Context, tenant, id string) (*Subscription,
 	return r.Update(ctx, tenant, id, Change{Paused: input.Given(true)})
 }
 
-// Resume makes a subscription active, closes its breaker and lifts any hold.
+// Resume makes a subscription active, closes its breaker, lifts any hold, and sends its scheduled retries now.
 func (r *Registry) Resume(ctx context.Context, tenant, id string) (*Subscription, error) {
 	return r.edit(ctx, tenant, id, func(e *edit) error {
-		e.Status, e.reset = webhook.Active, true
+		e.Status, e.reset, e.resumed = webhook.Active, true, true
 		return nil
 	})
 }
@@ -151,7 +155,7 @@ func (r *Registry) apply(e *edit, change *Change) (err error) {
 	case change.Paused.Value:
 		e.Status = webhook.Paused
 	case change.Paused.Given && e.Status == webhook.Paused:
-		e.Status = webhook.Active
+		e.Status, e.resumed = webhook.Active, true
 	}
 	_, err = compileFilter(e.Filter)
 	return err
@@ -208,7 +212,7 @@ func (r *Registry) save(ctx context.Context, set *Set, e *edit) (err error) {
 		return err
 	}
 	err = r.store.SaveSubscription(ctx, store.SubscriptionChange{
-		SubscriptionKey: e.SubscriptionKey, TenantVersion: set.Tenant.Version, ID: e.ID, Status: e.Status, Reset: e.reset,
+		SubscriptionKey: e.SubscriptionKey, TenantVersion: set.Tenant.Version, ID: e.ID, Status: e.Status, Reset: e.reset, RetryNow: e.resumed,
 		Document: string(document), EncryptionKey: e.Sealed.Key,
 	})
 	if err == nil && e.Number != 0 {

@@ -31,6 +31,7 @@ type Settings struct {
 	EventTypes    []string          `json:"event_types"`
 	Filter        string            `json:"filter"`
 	Ordered       bool              `json:"ordered"`
+	CatchUp       bool              `json:"catch_up"` // a document of format 1 lacks it, which means false
 	MaxInFlight   int               `json:"max_in_flight"`
 	RateLimit     float64           `json:"rate_limit,omitzero"`
 	Timeout       input.Duration    `json:"timeout,omitzero"`        // the operator's when zero

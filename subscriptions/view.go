@@ -39,17 +39,43 @@ const (
 
 // Health is how a subscription is doing.
 type Health struct {
-	Breaker         BreakerState `json:"breaker"`
-	HeldUntil       *time.Time   `json:"held_until"`
-	Pending         int          `json:"pending"`
-	InFlight        int          `json:"in_flight"`
-	FailingSince    *time.Time   `json:"failing_since"`
-	FilterErrors    int          `json:"filter_errors"`
-	LastFilterError string       `json:"last_filter_error,omitzero"`
+	State           webhook.HealthState `json:"state"`
+	LastFailure     *Failure            `json:"last_failure"`
+	Breaker         BreakerState        `json:"breaker"`
+	HeldUntil       *time.Time          `json:"held_until"`
+	Pending         int                 `json:"pending"`
+	InFlight        int                 `json:"in_flight"`
+	FailingSince    *time.Time          `json:"failing_since"`
+	FilterErrors    int                 `json:"filter_errors"`
+	LastFilterError string              `json:"last_filter_error,omitzero"`
+}
+
+// Failure is a subscription's latest attempt that did not succeed.
+type Failure struct {
+	DeliveryID string    `json:"delivery_id"`
+	At         time.Time `json:"at"`
+	StatusCode *int      `json:"status_code"`
+	Error      *string   `json:"error"`
+}
+
+func lastFailureOf(s *Subscription) *Failure {
+	last := s.Health.LastFailure
+	if last.At == 0 {
+		return nil
+	}
+	failure := &Failure{DeliveryID: webhook.DeliveryKey{SubscriptionKey: s.SubscriptionKey, Position: last.Position}.ID(), At: *last.At.Shown()}
+	if last.StatusCode != 0 {
+		failure.StatusCode = &last.StatusCode
+	}
+	if last.Error != "" {
+		failure.Error = &last.Error
+	}
+	return failure
 }
 
 func healthOf(s *Subscription, flights map[webhook.DeliveryKey]store.Flight, now webhook.Time) Health {
 	health := Health{
+		State: s.HealthState(now), LastFailure: lastFailureOf(s),
 		Breaker: Closed, Pending: s.Pending, FailingSince: s.Health.FailingSince.Shown(),
 		FilterErrors: s.FilterErrors, LastFilterError: s.LastFilterError,
 	}

@@ -56,9 +56,7 @@ func whyWaiting(d *webhook.Delivery, state webhook.Subscription, sub *subscripti
 	} else {
 		later(webhook.ReasonScheduled, d.Due)
 	}
-	if probesEarly := d.IsReplay() || breaker.FreeProbe && d.Stage == webhook.Untried; !probesEarly {
-		later(webhook.ReasonBreakerOpen, breaker.ProbeAt)
-	}
+	later(webhook.ReasonBreakerOpen, breaker.ProbeTime(d))
 	later(webhook.ReasonHeld, state.Health.HeldUntil)
 	return reason, until
 }

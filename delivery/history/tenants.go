@@ -17,6 +17,7 @@ type Tenant struct {
 	Subscriptions  int        `json:"subscriptions"`
 	Paused         int        `json:"paused"`
 	Disabled       int        `json:"disabled"`
+	Failing        int        `json:"failing"` // those whose health is failing or held
 	OpenBreakers   int        `json:"open_breakers"`
 	Healthy        bool       `json:"healthy"`
 	Pending        int        `json:"pending"`
@@ -36,21 +37,24 @@ func (h *History) Tenant(ctx context.Context, name string) (view Tenant, err err
 		view.CreatedAt = new(tenant.Created.UTC())
 	}
 	for _, sub := range all {
-		view.count(sub)
+		view.count(sub, h.store.Now())
 	}
-	view.Healthy = view.Disabled+view.OpenBreakers == 0
+	view.Healthy = view.Disabled+view.Failing == 0
 	view.Erasing, err = h.store.Erasing(ctx, tenant.Name)
 	return view, err
 }
 
-func (t *Tenant) count(sub webhook.Subscription) {
-	switch sub.Status {
-	case webhook.Deleted:
+func (t *Tenant) count(sub webhook.Subscription, now webhook.Time) {
+	if sub.Status == webhook.Deleted {
 		return
-	case webhook.Paused:
+	}
+	switch sub.HealthState(now) {
+	case webhook.StatePaused:
 		t.Paused++
-	case webhook.Disabled:
+	case webhook.StateDisabled:
 		t.Disabled++
+	case webhook.StateFailing, webhook.StateHeld:
+		t.Failing++
 	}
 	if sub.Health.Breaker.Open() {
 		t.OpenBreakers++

@@ -30,9 +30,9 @@ type breaker struct {
 
 // A permit is the breaker's leave to make one request.
 type permit struct {
-	report    func(error) // nil for a probe that goes before the cooldown has ended
-	probe     bool
-	freeProbe bool
+	report  func(error) // nil for a probe that goes before the cooldown has ended
+	probe   bool
+	started webhook.Time
 }
 
 func newBreaker(policy *Policy, saved webhook.Breaker, now webhook.Time) *breaker {
@@ -60,23 +60,28 @@ func (b *breaker) replaceCircuit(threshold, failures uint32, cooldown time.Durat
 }
 
 // allow asks gobreaker whether a delivery may be sent. Two kinds may probe although
-// it refuses: a replay, which someone is waiting for, and the first untried delivery,
-// so that a few events which always fail do not hold up good ones.
-func (b *breaker) allow(d *webhook.Delivery) (p permit, allowed bool) {
+// it refuses: a replay, which someone is waiting for, and a new delivery, so that
+// events which always fail do not hold up the good ones after them.
+func (b *breaker) allow(d *webhook.Delivery, now webhook.Time) (p permit, allowed bool) {
 	if b.probing {
 		return p, false
 	}
 	report, refusal := b.circuit.Allow()
-	p = permit{report: report, probe: b.Open(), freeProbe: b.FreeProbe && d.Stage != webhook.Retrying}
-	if refusal != nil && !p.freeProbe && !d.IsReplay() {
+	if early := b.ProbeTime(d) < b.ProbeAt && b.ProbeTime(d) <= now; refusal != nil && !early {
 		return p, false
 	}
-	b.probing, b.FreeProbe = p.probe, b.FreeProbe && !p.freeProbe
-	return p, true
+	b.probing = b.Open()
+	return permit{report: report, probe: b.probing, started: now}, true
+}
+
+// nextLook returns when to choose a probe again, after d was refused. That is within
+// one cooldown, so that a new delivery is found in time even if its task was lost.
+func (b *breaker) nextLook(d *webhook.Delivery, now webhook.Time) webhook.Time {
+	return min(max(b.ProbeTime(d), now), now.Add(b.policy.BreakerCooldown)).Add(time.Millisecond)
 }
 
 // record takes what came of a request that allow permitted.
-func (b *breaker) record(p permit, verdict Verdict, now webhook.Time) {
+func (b *breaker) record(p permit, d *webhook.Delivery, verdict Verdict, now webhook.Time) {
 	if p.report != nil {
 		p.report(verdictErrors[verdict])
 	}
@@ -85,18 +90,29 @@ func (b *breaker) record(p permit, verdict Verdict, now webhook.Time) {
 	}
 	switch {
 	case verdict == NoAttempt:
-		b.FreeProbe = b.Open() && (b.FreeProbe || p.freeProbe)
 	case b.Open() && verdict == Delivered:
 		*b = *newBreaker(b.policy, webhook.Breaker{}, now)
-	case b.Open() && p.probe && b.ProbeAt <= now:
-		b.Cooldown = min(2*b.Cooldown, max(b.policy.BreakerCooldown, longestCooldown))
-		b.ProbeAt = now.Add(b.Cooldown)
-		b.replaceCircuit(1, 1, b.Cooldown)
+	case b.Open() && p.probe:
+		b.backOff(p, d, now)
 	case b.Open():
 	case b.circuit.State() == gobreaker.StateClosed:
 		b.Failures = b.circuit.Counts().ConsecutiveFailures
 	default:
 		cooldown := b.policy.BreakerCooldown
-		b.Breaker = webhook.Breaker{OpenedAt: now, ProbeAt: now.Add(cooldown), Cooldown: cooldown, FreeProbe: true}
+		b.Breaker = webhook.Breaker{OpenedAt: now, ProbeAt: now.Add(cooldown), Cooldown: cooldown}
 	}
+}
+
+// backOff sets the time of the next probe after one has failed. The wait doubles only while nothing is new.
+func (b *breaker) backOff(p permit, d *webhook.Delivery, now webhook.Time) {
+	first := b.policy.BreakerCooldown
+	switch {
+	case b.IsNew(d.Stage, d.Due):
+		b.NewAfter, b.OldestNext, b.Cooldown = d.Due, true, first
+		b.NewProbeAt, b.ProbeAt = p.started.Add(first), p.started.Add(first)
+	case b.ProbeAt <= now:
+		b.OldestNext, b.Cooldown = !b.OldestNext, min(2*b.Cooldown, max(first, longestCooldown))
+		b.NewProbeAt, b.ProbeAt = p.started.Add(first), now.Add(b.Cooldown)
+	}
+	b.replaceCircuit(1, 1, b.ProbeAt.Sub(now))
 }

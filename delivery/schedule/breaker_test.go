@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -31,23 +33,57 @@ func TestOnlyFailuresOfTheEndpointInARowOpenTheBreaker(t *testing.T) {
 	})
 }
 
-func TestAnOpenBreakerRefusesAllButProbesWhichBackOff(t *testing.T) {
-	onFakeClock(t, subscriptions.Settings{}, func(b *bench) {
-		b.fail(6, EndpointFailed) // the sixth is the free probe
+func TestAnOpenBreakersProbesBackOffAndTakeTurns(t *testing.T) {
+	onFakeClock(t, subscriptions.Settings{MaxInFlight: 1}, func(b *bench) {
 		b.publishMany(20)
-		position := webhook.Position(7)
-		for _, seconds := range []time.Duration{30, 60, 120, 240, 480, 600, 600} {
-			b.wantResumeIn(seconds * time.Second)
+		for _, position := range []webhook.Position{1, 2, 3, 4, 5, 20} { // the newest probes at once
 			b.wantStarts(position)
-			b.wantCircuit(gobreaker.StateHalfOpen)
 			b.end(endpointFailed, position)
-			position++
 		}
-		b.wantResumeIn(10 * time.Minute)
-		b.wantStarts(position)
-		b.end(delivered, position)
+		for _, probe := range []struct {
+			seconds  time.Duration
+			position webhook.Position
+		}{{30, 6}, {60, 19}, {120, 7}, {240, 18}, {480, 8}, {600, 17}, {600, 9}} {
+			b.wantResumeIn(probe.seconds * time.Second)
+			b.wantStarts(probe.position)
+			b.wantCircuit(gobreaker.StateHalfOpen)
+			b.end(endpointFailed, probe.position)
+		}
+	})
+}
+
+func TestANewDeliveryProbesWithinOneCooldown(t *testing.T) {
+	onFakeClock(t, subscriptions.Settings{}, func(b *bench) {
+		b.fail(5, EndpointFailed)
+		b.publishMany(500)
+		for range 8 {
+			for len(b.start()) == 0 {
+				time.Sleep(b.resumeAt.Sub(now()))
+			}
+			b.end(endpointFailed, slices.Collect(maps.Keys(b.flights))...)
+		}
+		time.Sleep(10 * time.Second)
+		b.publishMany(1)
+		b.wantResumeIn(20 * time.Second)
+		b.wantStarts(b.last)
+		b.end(delivered, b.last)
 		b.wantCircuit(gobreaker.StateClosed)
-		b.wantStarts(position+1, position+2)
+		if started := b.start(); len(started) != 2 {
+			t.Fatalf("started %v, want a window of two", started)
+		}
+	})
+}
+
+func TestAProbeKeepsTheOrderOfItsKey(t *testing.T) {
+	onFakeClock(t, subscriptions.Settings{Ordered: true, MaxInFlight: 1}, func(b *bench) {
+		b.publish(1, 2, 3, 4, 5, 6, 7, 7, 1, 0, 0)
+		for _, position := range []webhook.Position{1, 2, 3, 4, 5} {
+			b.wantStarts(position)
+			b.end(endpointFailed, position)
+		}
+		if started := b.start(); len(started) != 1 || started[0] != 7 && started[0] != 10 {
+			t.Fatalf("started %v, want a recent delivery that is the first of its key", started)
+		}
 	})
 }
 
@@ -56,9 +92,10 @@ func TestAnOpenBreakerOutlastsARestart(t *testing.T) {
 		b.fail(6, EndpointFailed)
 		time.Sleep(10 * time.Second)
 		b = newBench(b.t, b.sub.Settings, b.report().Health)
+		b.last = 6
 		b.publishMany(2)
 		b.wantResumeIn(20 * time.Second)
-		b.wantStarts(1)
+		b.wantStarts(8)
 	})
 }
 

@@ -49,7 +49,7 @@ func (b *bench) publish(keys ...int64) {
 		b.last++
 		w := store.Waiting{DeliveryKey: webhook.DeliveryKey{Position: b.last}, Stage: webhook.Untried, Due: b.last, FirstDue: b.last, KeyHash: key}
 		b.pending = append(b.pending, w)
-		b.offer(w)
+		b.offer(w, now())
 	}
 }
 
@@ -60,12 +60,12 @@ func (b *bench) row(position webhook.Position) *store.Waiting {
 }
 
 func (b *bench) readHead() (next store.Waiting) {
-	queries := b.queries()
+	queries := b.queries(now())
 	answers := make([][]store.Waiting, len(queries))
 	for i, q := range queries {
 		for _, w := range b.pending {
 			for _, earlier := range slices.Backward(b.pending) {
-				if q.Ordered && earlier.KeyHash == w.KeyHash && earlier.Position < w.Position && earlier.Stage != webhook.Untried {
+				if q.Ordered && earlier.KeyHash == w.KeyHash && earlier.Position < w.Position && (earlier.Stage != webhook.Untried || w.KeyHash != 0) {
 					w.Behind = earlier.Position
 				}
 			}
@@ -74,6 +74,9 @@ func (b *bench) readHead() (next store.Waiting) {
 			}
 		}
 		slices.SortStableFunc(answers[i], func(x, y store.Waiting) int { return int(x.Due - y.Due) })
+		if q.LatestBy != 0 {
+			slices.Reverse(answers[i])
+		}
 		answers[i] = answers[i][:min(len(answers[i]), q.Limit)]
 	}
 	blocks, next := b.fill(queries, answers, now())
@@ -114,6 +117,7 @@ func (b *bench) wantStarts(want ...webhook.Position) {
 // end lands and commits flights. A failure of the endpoint is retried in a day.
 func (b *bench) end(outcome Outcome, positions ...webhook.Position) {
 	for _, position := range positions {
+		outcome.Result = &webhook.Result{}
 		b.learn(b.flights[position], outcome, now())
 		delete(b.flights, position)
 		b.more = b.more || b.sub.Ordered
@@ -150,14 +154,14 @@ func (b *bench) fail(count int, verdict Verdict) {
 // wantResumeIn checks that nothing starts until a wait is over, and moves the clock to its end.
 func (b *bench) wantResumeIn(wait time.Duration) {
 	b.t.Helper()
-	b.wantStarts()
-	got := b.resumeAt.Sub(now())
-	if got < wait || got > wait+time.Millisecond {
-		b.t.Fatalf("the lane resumes in %v, want %v", got, wait)
+	for end := now().Add(wait); now() < end.Add(-2*time.Millisecond); {
+		if b.wantStarts(); b.resumeAt <= now() || b.resumeAt > end.Add(time.Millisecond) {
+			b.t.Fatalf("the lane resumes in %v, want at most %v", b.resumeAt.Sub(now()), end.Sub(now()))
+		}
+		time.Sleep(min(b.resumeAt, end.Add(-2*time.Millisecond)).Sub(now())) // on the fake clock
 	}
-	time.Sleep(wait - 2*time.Millisecond) // on the fake clock
 	b.wantStarts()
-	time.Sleep(got - wait + 2*time.Millisecond)
+	time.Sleep(b.resumeAt.Sub(now()))
 }
 
 var delivered, endpointFailed = Outcome{Verdict: Delivered}, Outcome{Verdict: EndpointFailed}

@@ -45,7 +45,7 @@ func (l *lane) learn(f *flight, outcome Outcome, now webhook.Time) {
 		l.health.HeldUntil = max(l.health.HeldUntil, now.Add(outcome.Hold))
 	}
 	wasOpen := l.breaker.Open()
-	l.breaker.record(f.permit, outcome.Verdict, now)
+	l.breaker.record(f.permit, &f.delivery, outcome.Verdict, now)
 	if l.health.Breaker = l.breaker.Breaker; wasOpen || l.breaker.Open() {
 		l.reread() // probes are chosen in another order
 		l.window, l.resumeAt = 1, 0
@@ -54,17 +54,17 @@ func (l *lane) learn(f *flight, outcome Outcome, now webhook.Time) {
 	switch outcome.Verdict {
 	case NoAttempt:
 	case Delivered:
-		l.health.Failures, l.health.FailingSince = 0, 0
+		l.health.AddSuccess(now)
 		l.window = min(l.window+1, l.sub.MaxInFlight)
 	default:
-		l.countFailure(outcome, now)
+		l.countFailure(f, outcome, now)
 	}
 }
 
-func (l *lane) countFailure(outcome Outcome, now webhook.Time) {
-	if l.health.Failures++; l.health.FailingSince == 0 {
-		l.health.FailingSince = now
-	}
+func (l *lane) countFailure(f *flight, outcome Outcome, now webhook.Time) {
+	result := outcome.Result
+	l.health.AddFailure(webhook.Failure{Position: f.Position, At: now, StatusCode: result.Attempt.StatusCode, Error: result.Attempt.Error})
+	result.CatchUp = result.Reason == webhook.ReasonRetriesExhausted && l.owesCatchUp(&f.delivery)
 	if outcome.TimedOut {
 		l.window = max(1, l.window/2)
 	}
@@ -74,6 +74,20 @@ func (l *lane) countFailure(outcome Outcome, now webhook.Time) {
 	case l.disable == "" && l.health.Failures >= failuresToDisable && now.Sub(l.health.FailingSince) >= l.policy.DisableAfter:
 		l.disable = webhook.DisabledFailing
 	}
+}
+
+// owesCatchUp judges a delivery whose last attempt has just failed. If another has
+// succeeded since the attempt before that, the fault is more likely the event's.
+func (l *lane) owesCatchUp(d *webhook.Delivery) bool {
+	if !l.sub.CatchUp || d.CatchUp == webhook.CaughtUp {
+		return false
+	}
+	attempts, _ := d.Attempts.All() // a damaged log counts as none
+	if d.Round == 0 || len(attempts) == 0 {
+		return true
+	}
+	previous := attempts[len(attempts)-1]
+	return l.health.HealthySince < webhook.TimeOf(previous.StartedAt.Add(previous.Duration))
 }
 
 func (l *lane) report() store.Report {

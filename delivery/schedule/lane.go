@@ -92,11 +92,11 @@ func (l *lane) adopt(sub *subscriptions.Subscription, now webhook.Time) {
 }
 
 // offer takes a delivery that has just been accepted, and reports whether the lane may be able to send it.
-func (l *lane) offer(w store.Waiting) bool {
+func (l *lane) offer(w store.Waiting, now webhook.Time) bool {
 	switch {
 	case l.sub != nil && l.breaker.Open():
 		l.reread()
-		return l.breaker.FreeProbe || l.resumeAt == 0
+		return l.resumeAt == 0 || l.breaker.NewProbeAt <= now
 	case l.more || len(l.head) >= longestHead || l.sub != nil && l.sub.Ordered:
 		l.more = true // tasks can arrive out of order, so the database says what comes next
 	default:
@@ -163,10 +163,10 @@ func (l *lane) admit(current store.Current, now webhook.Time) *flight {
 		d.Stage == webhook.Untried && d.Due > current.Gate, d.Stage == webhook.Blocked && l.sub.Ordered:
 		return nil
 	}
-	permit, allowed := l.breaker.allow(d)
+	permit, allowed := l.breaker.allow(d, now)
 	if !allowed {
 		l.reread()
-		l.resumeAt = max(l.breaker.ProbeAt, now).Add(time.Millisecond)
+		l.resumeAt = l.breaker.nextLook(d, now)
 		return nil
 	}
 	if l.limiter != nil {

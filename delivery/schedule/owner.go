@@ -104,7 +104,8 @@ func (o *owner) serve(ctx context.Context) {
 }
 
 func (o *owner) receive(item queue.Item) {
-	l, wait := o.laneOf(item.SubscriptionKey), item.Due.Sub(o.Store.Now())
+	now := o.Store.Now()
+	l, wait := o.laneOf(item.SubscriptionKey), item.Due.Sub(now)
 	switch {
 	case item.Kind == queue.Changed:
 		l.stale = true
@@ -117,7 +118,7 @@ func (o *owner) receive(item queue.Item) {
 	case item.Due > item.Position && wait > 0:
 		o.scheduleTask(l, item.Position, item.Due)
 		return
-	case !l.offer(store.Waiting{DeliveryKey: item.DeliveryKey, Size: item.Size}):
+	case !l.offer(store.Waiting{DeliveryKey: item.DeliveryKey, Size: item.Size}, now):
 		return
 	}
 	o.wake(l)

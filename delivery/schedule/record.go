@@ -20,6 +20,7 @@ type group struct {
 	store.Progress
 	landed   []*flight
 	blocking []*lane
+	toReread []*lane
 	release  bool // the lease is given up once the group is committed
 }
 
@@ -48,6 +49,9 @@ func (o *owner) land(f *flight, outcome Outcome) {
 	before := l.report()
 	if l.learn(f, outcome, o.Store.Now()); l.report() != before || l.health.LastPacedAt == f.admitted {
 		g.Reports[l.key] = l.report()
+	}
+	if before.Health.LatestFailed() && !l.health.LatestFailed() && l.sub.CatchUp {
+		g.toReread = append(g.toReread, l) // the commit may restart deliveries
 	}
 	f.landed, g.landed = true, append(g.landed, f)
 	l.landed++
@@ -123,6 +127,10 @@ func (o *owner) settle(g *group, recorded []webhook.Delivery) {
 	}
 	for _, l := range g.blocking {
 		l.blocking, l.more = false, true
+		o.wake(l)
+	}
+	for _, l := range g.toReread {
+		l.more = true
 		o.wake(l)
 	}
 	for _, d := range recorded {

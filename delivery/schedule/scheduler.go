@@ -38,7 +38,7 @@ type Scheduler struct {
 	Subscriptions *subscriptions.Registry
 	Log           *slog.Logger
 	// Attempt sends one delivery. It is called on a goroutine of its own.
-	Attempt func(context.Context, *subscriptions.Subscription, webhook.Delivery, *webhook.Event) Outcome
+	Attempt func(ctx context.Context, sub *subscriptions.Subscription, d webhook.Delivery, event *webhook.Event, probe bool) Outcome
 
 	room    atomic.Int64 // bytes that attempts may still take
 	recent  recentEvents

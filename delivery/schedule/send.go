@@ -107,7 +107,7 @@ func (o *owner) readHeads(ctx context.Context, lanes []*lane) error {
 	var queries []store.WaitingQuery
 	ends := make([]int, len(lanes))
 	for i, l := range lanes {
-		queries = append(queries, l.queries()...)
+		queries = append(queries, l.queries(now)...)
 		ends[i] = len(queries)
 	}
 	if len(queries) == 0 {
@@ -160,7 +160,7 @@ func (o *owner) fly(ctx context.Context, f *flight, event *webhook.Event) {
 	case event == nil || event.Erased():
 		outcome.Hold = retryPause
 	case o.holdsLease() && o.Store.Now().Sub(f.admitted) < flightSlack:
-		outcome = o.Attempt(ctx, f.sub, f.delivery, event)
+		outcome = o.Attempt(ctx, f.sub, f.delivery, event, f.Probe)
 	}
 	o.room.Add(weightOf(f.delivery.Size))
 	o.post(func() { o.land(f, outcome) })

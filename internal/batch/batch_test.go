@@ -10,7 +10,7 @@ func TestAGroupIsWhatWaitsUpToItsWeight(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	q := NewQueue(6, 5, func(weight int) int { return weight })
 	for _, item := range []int{1, 2, 2, 9, 1, 1} {
-		q.Add(ctx, item)
+		q.Offer(item)
 	}
 	if q.Offer(1) {
 		t.Fatal("a full queue took another item")

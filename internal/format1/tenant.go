@@ -136,7 +136,10 @@ func (l lane) convert(old laneState, now webhook.Time) webhook.Subscription {
 	if b := old.Breaker; b != nil {
 		sub.Health.Breaker = webhook.Breaker{
 			OpenedAt: cmp.Or(l.unhealthySince.time(), old.Failing.time(), now), ProbeAt: b.At.time(),
-			Cooldown: time.Duration(b.Cooldown) * time.Millisecond, FreeProbe: b.Free,
+			Cooldown: time.Duration(b.Cooldown) * time.Millisecond,
+		}
+		if !b.Free {
+			sub.Health.Breaker.NewAfter = now
 		}
 	}
 	if old.Rate > 0 && old.Rate < 1 && old.Refilled != 0 {

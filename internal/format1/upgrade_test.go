@@ -165,7 +165,7 @@ func TestWorkUnderWaySurvives(t *testing.T) {
 		[]any{7, int64(8), int64(4232), webhook.Place{Due: 1798943134000002, Position: 1798943134000001}, true})
 	same(t, "health", subs[0].Health, webhook.Health{
 		HeldUntil: 1798943150000000, FailingSince: 1798943134550000, Failures: 1,
-		Breaker: webhook.Breaker{OpenedAt: 1798943135000000, ProbeAt: 1798943160000000, Cooldown: time.Minute, FreeProbe: true},
+		Breaker: webhook.Breaker{OpenedAt: 1798943135000000, ProbeAt: 1798943160000000, Cooldown: time.Minute},
 	})
 	same(t, "filter errors", []any{subs[0].FilterErrors, subs[0].LastFilterError}, []any{3, "no such key"})
 	same(t, "gates", []webhook.Time{subs[0].Gate, subs[1].Gate}, []webhook.Time{webhook.Never, recent})
@@ -175,11 +175,13 @@ func TestWorkUnderWaySurvives(t *testing.T) {
 		[]webhook.Notice{{ID: "ntc_1798943135000001_0", At: 1798943135000001, Type: webhook.BreakerOpenedNotice, Tenant: "acme", Subscription: "active"}})
 
 	var got [][]any
-	for _, d := range must(s.Into.Deliveries(t.Context(), []webhook.DeliveryKey{
+	deliveries, _, err := s.Into.Deliveries(t.Context(), tenant.ID, []webhook.DeliveryKey{
 		{SubscriptionKey: subs[0].SubscriptionKey, Position: recent},
 		{SubscriptionKey: subs[0].SubscriptionKey, Position: retrying},
 		{SubscriptionKey: subs[1].SubscriptionKey, Position: waiting},
-	})) {
+	})
+	same(t, "error", err, nil)
+	for _, d := range deliveries {
 		got = append(got, []any{d.Stage, d.Due, d.Finished, d.Round})
 	}
 	same(t, "deliveries", got, [][]any{

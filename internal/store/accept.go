@@ -102,14 +102,9 @@ func (s *Store) refusalOf(c *change, p *Publication, taken map[callerID]bool) er
 		return ErrStale
 	case slices.ContainsFunc(p.Events, func(e *webhook.Event) bool { return taken[callerID{p.TenantID, e.CallerID}] }):
 		return ErrIDTaken
-	case tenant.Name == webhook.NoticeTenant:
-		return nil
-	case s.Space().Full():
-		return ErrFull
-	case s.AtQuota(tenant):
-		return ErrQuota
+	default:
+		return s.CheckRoom(tenant)
 	}
-	return nil
 }
 
 // place gives a publication's events their positions, counts them, and appends their deliveries.
@@ -130,6 +125,7 @@ func (c *change) place(p *Publication, taken map[callerID]bool, deliveries []web
 			d := webhook.NewDelivery(e, number)
 			deliveries = append(deliveries, d)
 			c.addPending(d.SubscriptionKey, 1)
+			tenant.Backlog += d.Backlog()
 		}
 	}
 	return deliveries

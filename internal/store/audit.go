@@ -20,7 +20,7 @@ type Breach struct {
 // What the counters of a subscription s and of a tenant t should be.
 var (
 	countedPending = "(SELECT COUNT(*) FROM pombo_delivery_log d WHERE d.status = 'pending' AND d.tenant = s.tenant AND d.subscription = s.number)"
-	countedBacklog = fmt.Sprintf(`(SELECT CAST(COALESCE(SUM(weight), 0) AS BIGINT) FROM (SELECT MAX(size) + %d + COUNT(*) * %d AS weight
+	countedBacklog = fmt.Sprintf(`(SELECT CAST(COALESCE(SUM(weight), 0) AS BIGINT) FROM (SELECT MAX(size) + %d + SUM(%d + COALESCE(length(attempts), 0)) AS weight
 		FROM pombo_delivery_log WHERE status = 'pending' AND tenant = t.id GROUP BY position + 0) AS events)`, webhook.BacklogPerEvent, webhook.BacklogPerDelivery)
 	countedStored = fmt.Sprintf(`(SELECT COALESCE(SUM(%d + COALESCE(length(data), 0)), 0) FROM pombo_event_log WHERE tenant = t.id) +
 		(SELECT COALESCE(SUM(%d + COALESCE(length(attempts), 0)), 0) FROM pombo_delivery_log

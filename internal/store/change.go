@@ -73,7 +73,6 @@ func (c *change) subscription(key webhook.SubscriptionKey) *webhook.Subscription
 
 // addPending counts deliveries that have become pending, or with a negative count have finished.
 func (c *change) addPending(key webhook.SubscriptionKey, count int) {
-	c.tenants[key.TenantID].Backlog += int64(count) * webhook.BacklogPerDelivery
 	if s := c.subscriptions[key]; s != nil {
 		s.Pending += count
 	} else {

@@ -39,6 +39,7 @@ func (c *change) saveEdits(edits []edit) (saved, skipped []edit) {
 		if tenant.Stored += int64(len(e.after.Attempts) - len(e.before.Attempts)); e.before.Status == "" {
 			tenant.Stored += storedPerDelivery
 		}
+		tenant.Backlog += e.after.Backlog() - e.before.Backlog()
 		if c.addPending(e.after.SubscriptionKey, e.pendingAdded()); e.pendingAdded() < 0 {
 			finished = append(finished, e.after)
 		}
@@ -61,12 +62,12 @@ func (c *change) writeEdits(edits []edit) (saved, skipped []edit) {
 			added = append(added, d)
 		} else {
 			updates.Add(d.Position, d.TenantID, d.Number, d.Status, d.Stage, d.Due, d.Reason, d.Finished,
-				d.Round, d.AttemptCount, d.Revision, d.Attempts, e.before.AttemptCount, e.before.Revision)
+				d.Round, d.AttemptCount, d.Revision, d.Attempts, e.before.AttemptCount, e.before.Revision, d.CatchUp)
 		}
 	}
 	insertDeliveries(c.Tx, added)
 	changed := c.UpdateEach(`UPDATE pombo_delivery_log SET status = $4, stage = $5, due = $6, reason = $7, finished = $8,
-		round = $9, attempt_count = $10, revision = $11, attempts = $12 WHERE `+isDelivery+" AND attempt_count = $13 AND revision = $14", updates)
+		round = $9, attempt_count = $10, revision = $11, attempts = $12, catch_up = $15 WHERE `+isDelivery+" AND attempt_count = $13 AND revision = $14", updates)
 
 	saved = make([]edit, 0, len(edits))
 	for _, e := range edits {
@@ -133,7 +134,7 @@ func (c *change) unblockAfter(finished []webhook.Delivery) {
 		}
 	}
 	const firstBlocked = `SELECT position, first_due FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND key_hash = $3
-		AND stage IN ('retrying', 'blocked') AND stage || '' = 'blocked' ORDER BY first_due, position LIMIT 1`
+		AND ` + inKeyIndex + ` AND stage || '' = 'blocked' ORDER BY first_due, position LIMIT 1`
 	for i, row := range c.QueryEach(firstBlocked, lines) {
 		var heir webhook.Place
 		row.Scan(&heir.Position, &heir.Due)

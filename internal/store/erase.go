@@ -23,6 +23,7 @@ func (s *Store) EraseEvent(ctx context.Context, key webhook.EventKey) (canceled 
 		for i := range edits {
 			d := &edits[i].after
 			d.Attempts = d.Attempts.WithoutResponses()
+			d.CatchUp = webhook.NoCatchUp
 			d.Revision++
 			if d.Status == webhook.Pending {
 				d.End(webhook.Canceled, webhook.ReasonEventErased, c.now)

@@ -70,6 +70,9 @@ func (w walk) step() {
 		w.publishToSome()
 	case chance < 18 && d.Status == webhook.Pending:
 		must(w.Record(ctx, w.lease, resultOf(d, oneOf(w, webhook.Pending, webhook.Succeeded, webhook.Failed))))
+	case chance < 19:
+		report := store.Report{Health: webhook.Health{HealthySince: w.Now()}}
+		must(w.Record(ctx, w.lease, &store.Progress{Reports: map[webhook.SubscriptionKey]store.Report{d.SubscriptionKey: report}}))
 	case chance < 28:
 		w.block(d, all)
 	case chance < 30:

@@ -40,6 +40,10 @@ func (s *Store) ReplayDelivery(ctx context.Context, key webhook.DeliveryKey) err
 			return ErrErased
 		case len(d.Attempts) >= longestAttemptLog:
 			return ErrWorn
+		case d.Status != webhook.Pending:
+			if err := s.CheckRoom(c.tenants[key.TenantID]); err != nil {
+				return err
+			}
 		}
 		d.Restart(webhook.Retrying, 0)
 		return nil

@@ -144,3 +144,15 @@ func (c *change) requeue(replay *webhook.Replay, events []*webhook.Event) (queue
 	c.saveEdits(edits)
 	return len(edits)
 }
+
+// EarlierEvents returns the next events of a replay that were accepted before its range:
+// those that fell due in the range, and those whose delivery failed in it. They have no data.
+func (s *Store) EarlierEvents(ctx context.Context, tenant *webhook.Tenant, r *webhook.Replay, before webhook.Time, limit int) ([]*webhook.Event, error) {
+	return s.queryEvents(ctx, tenant, "SELECT "+eventColumns+` FROM (
+		SELECT * FROM (SELECT position AS earlier FROM pombo_event_log WHERE tenant = $1 AND deliver_at > position
+			AND deliver_at >= $4 AND deliver_at < $5 AND position + 0 > $3 AND position + 0 < $4 ORDER BY position + 0 LIMIT $6) AS due
+		UNION SELECT * FROM (SELECT position FROM pombo_delivery_log WHERE status = 'failed' AND tenant = $1 AND subscription = $2
+			AND position > $3 AND position < $4 AND finished >= $4 AND finished < $5 ORDER BY position LIMIT $6) AS failed
+		) AS wanted CROSS JOIN pombo_event_log WHERE position = earlier AND tenant + 0 = $1 ORDER BY earlier LIMIT $6`,
+		tenant.ID, r.Number, r.After, r.Since, before, limit)
+}

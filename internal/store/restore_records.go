@@ -55,6 +55,7 @@ func (r *Restore) AddTenants(ctx context.Context, parts []*TenantRecords) error 
 				for _, d := range record.Deliveries {
 					d.TenantID = tenant.ID
 					edits = append(edits, edit{after: d})
+					c.restoreLatestAttempts(&d)
 				}
 			}
 			tenant.LastPosition = max(tenant.LastPosition, part.Tenant.LastPosition)
@@ -89,6 +90,20 @@ func (c *change) restoreSubscription(tenant *webhook.Tenant, sub SealedSubscript
 	c.subscriptions[sub.SubscriptionKey] = &sub.Subscription
 	if sub.Status != webhook.Deleted {
 		upsertSettings(c.Tx, sub.SubscriptionKey, sub.EncryptionKey, sub.Document)
+	}
+}
+
+// restoreLatestAttempts works out what the subscription's latest attempts did, which format 1 did not keep.
+func (c *change) restoreLatestAttempts(d *webhook.Delivery) {
+	attempts, _ := d.Attempts.All() // they have just been encoded
+	sub := c.subscription(d.SubscriptionKey)
+	for i := 0; i < len(attempts) && sub != nil; i++ {
+		a, health := attempts[i], &sub.Health
+		if at := webhook.TimeOf(a.StartedAt.Add(a.Duration)); a.StatusCode/100 == 2 {
+			health.HealthySince = max(health.HealthySince, at)
+		} else if at > health.LastFailure.At {
+			health.LastFailure = webhook.Failure{Position: d.Position, At: at, StatusCode: a.StatusCode, Error: a.Error}
+		}
 	}
 }
 

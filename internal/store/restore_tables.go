@@ -24,7 +24,7 @@ const ofLiveTenants = " WHERE tenant NOT IN (SELECT id FROM pombo_tenants WHERE 
 // exportedTables are all that an export holds, beside the facts in pombo_meta.
 var exportedTables = []exportedTable{
 	{"pombo_tenants", tenantColumns, " t WHERE erased = 0"},
-	{"pombo_subscriptions", "tenant, number, id, version, status, pending, gate, state, unhealthy_since, review_at", " s"},
+	{"pombo_subscriptions", "tenant, number, id, version, status, pending, gate, state, unhealthy_since, breaker_open, review_at", " s"},
 	{"pombo_subscription_settings", "tenant, number, encryption_key, document", ""},
 	{"pombo_event_log", eventColumns + ", data", ofLiveTenants},
 	{"pombo_delivery_log", deliveryColumns, ofLiveTenants},

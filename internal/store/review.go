@@ -9,16 +9,20 @@ import (
 )
 
 const (
-	drainStep      = 500
+	reviewStep     = 500 // deliveries
 	reviewsPerStep = 20
 	deletedRecheck = time.Hour
 )
 
 // nextReview returns when ReviewSubscriptions next has work for a subscription, or zero.
 func nextReview(sub *webhook.Subscription, now webhook.Time) webhook.Time {
-	switch {
-	case sub.Status.Closed() && sub.Pending > 0:
+	switch draining := sub.Status.Closed() && sub.Pending > 0; {
+	case sub.CatchUpTo != 0:
 		return now
+	case draining && sub.UnreportedFailures > 0:
+		return min(max(sub.DrainAt, 1), sub.NextReport)
+	case draining:
+		return max(sub.DrainAt, 1)
 	case sub.UnreportedFailures > 0:
 		return sub.NextReport
 	case sub.Status == webhook.Deleted && sub.StatusSince == now:
@@ -30,9 +34,9 @@ func nextReview(sub *webhook.Subscription, now webhook.Time) webhook.Time {
 }
 
 // ReviewSubscriptions takes one step of the background work on subscriptions. It
-// ends the deliveries of closed ones, reports failures, and removes deleted ones
-// that have no history left. It reports whether it found any such work.
-func (s *Store) ReviewSubscriptions(ctx context.Context) (found bool, err error) {
+// ends the deliveries of closed ones, goes on with catch-ups, reports failures, and
+// removes deleted ones that have no history left. It returns those that it worked on.
+func (s *Store) ReviewSubscriptions(ctx context.Context) ([]webhook.SubscriptionKey, error) {
 	due, err := read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.SubscriptionKey) {
 		for row := range tx.Query("SELECT tenant, number FROM pombo_subscriptions WHERE review_at > 0 AND review_at <= $1 ORDER BY review_at LIMIT $2", s.Now(), reviewsPerStep) {
 			var key webhook.SubscriptionKey
@@ -45,31 +49,45 @@ func (s *Store) ReviewSubscriptions(ctx context.Context) (found bool, err error)
 		err = s.change(ctx, []webhook.TenantID{due[i].TenantID}, func(c *change) error {
 			if sub := c.subscription(due[i]); sub != nil {
 				c.drain(sub)
+				c.catchUp(sub)
 				c.reportFailures(sub)
 				c.removeIfSpent(sub)
 			}
 			return nil
 		})
 	}
-	return len(due) > 0, err
+	return due, err
 }
 
-// drain ends some of the pending deliveries of a disabled or deleted subscription.
+// drain ends some of the pending deliveries of a disabled or deleted subscription. A
+// disabled one keeps those whose deliver_at is ahead, since it may be resumed by then.
 func (c *change) drain(sub *webhook.Subscription) {
 	if !sub.Status.Closed() || sub.Pending == 0 {
 		return
 	}
-	status, reason := webhook.Canceled, webhook.ReasonSubscriptionDeleted
+	status, reason, dueBy := webhook.Canceled, webhook.ReasonSubscriptionDeleted, webhook.Never
 	if sub.Status == webhook.Disabled {
-		status, reason = webhook.Failed, webhook.ReasonSubscriptionDisabled
+		status, reason, dueBy = webhook.Failed, webhook.ReasonSubscriptionDisabled, max(c.now, c.tenants[sub.TenantID].LastPosition)
 	}
-	var key sqldb.Inputs
-	key.Add(sub.TenantID, sub.Number, drainStep)
-	edits := c.edit("status = 'pending' AND tenant = $1 AND subscription = $2 ORDER BY position LIMIT $3", key)
+	// Blocked ones go first, or else the end of the one ahead would make each untried.
+	var edits []edit
+	for _, stage := range []webhook.Stage{webhook.Blocked, webhook.Retrying, webhook.Untried} {
+		var key sqldb.Inputs
+		if stage == webhook.Untried {
+			key.Add(sub.TenantID, sub.Number, stage, dueBy, reviewStep-len(edits))
+		} else {
+			key.Add(sub.TenantID, sub.Number, stage, webhook.Never, reviewStep-len(edits))
+		}
+		edits = append(edits, c.edit("tenant = $1 AND subscription = $2 AND stage = $3 AND stage <> '' AND due <= $4 ORDER BY due LIMIT $5", key)...)
+	}
 	for i := range edits {
 		edits[i].after.End(status, reason, c.now)
 	}
 	c.saveEdits(edits)
+	if sub.DrainAt = c.now; len(edits) < reviewStep {
+		c.Get("SELECT due FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND stage = 'untried' AND stage <> '' ORDER BY due LIMIT 1",
+			sub.TenantID, sub.Number).Scan(&sub.DrainAt)
+	}
 }
 
 func (c *change) removeIfSpent(sub *webhook.Subscription) {

@@ -40,10 +40,11 @@ func scanSubscription(tx *sqldb.Tx, row sqldb.Row, more ...any) (s webhook.Subsc
 }
 
 func upsertSubscription(tx *sqldb.Tx, s *webhook.Subscription, reviewAt webhook.Time) {
-	tx.Exec(`INSERT INTO pombo_subscriptions (tenant, number, id, version, status, pending, gate, state, unhealthy_since, review_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-		ON CONFLICT (tenant, number) DO UPDATE SET version = $4, status = $5, pending = $6, gate = $7, state = $8, unhealthy_since = $9, review_at = $10`,
-		s.TenantID, s.Number, s.ID, s.Version, s.Status, s.Pending, s.Gate, encode(tx, s.State), s.UnhealthySince(), reviewAt)
+	tx.Exec(`INSERT INTO pombo_subscriptions (tenant, number, id, version, status, pending, gate, state, unhealthy_since, review_at, breaker_open)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+		ON CONFLICT (tenant, number) DO UPDATE SET version = $4, status = $5, pending = $6, gate = $7, state = $8,
+			unhealthy_since = $9, review_at = $10, breaker_open = $11`,
+		s.TenantID, s.Number, s.ID, s.Version, s.Status, s.Pending, s.Gate, encode(tx, s.State), s.UnhealthySince(), reviewAt, s.Health.Breaker.Open())
 }
 
 // An event's data is left out, since it can be large. WholeEvents loads it.
@@ -68,14 +69,14 @@ func insertEvents(tx *sqldb.Tx, events []*webhook.Event) {
 }
 
 const (
-	deliveryColumns = "position, tenant, subscription, first_due, key_hash, size, status, stage, due, reason, finished, round, attempt_count, revision, attempts"
+	deliveryColumns = "position, tenant, subscription, first_due, key_hash, size, status, stage, due, reason, finished, round, attempt_count, revision, catch_up, attempts"
 	// isDelivery selects a row by the inputs that keysOf returns.
 	isDelivery = "position = $1 AND tenant = $2 AND subscription = $3"
 )
 
 func scanDelivery(row sqldb.Row) (d webhook.Delivery) {
 	row.Scan(&d.Position, &d.TenantID, &d.Number, &d.FirstDue, &d.KeyHash, &d.Size, &d.Status, &d.Stage, &d.Due,
-		&d.Reason, &d.Finished, &d.Round, &d.AttemptCount, &d.Revision, (*[]byte)(&d.Attempts))
+		&d.Reason, &d.Finished, &d.Round, &d.AttemptCount, &d.Revision, &d.CatchUp, (*[]byte)(&d.Attempts))
 	return d
 }
 
@@ -83,7 +84,7 @@ func insertDeliveries(tx *sqldb.Tx, deliveries []webhook.Delivery) {
 	rows := make(sqldb.Inputs, 0, len(deliveries))
 	for _, d := range deliveries {
 		rows.Add(d.Position, d.TenantID, d.Number, d.FirstDue, d.KeyHash, d.Size, d.Status, d.Stage, d.Due,
-			d.Reason, d.Finished, d.Round, d.AttemptCount, d.Revision, d.Attempts)
+			d.Reason, d.Finished, d.Round, d.AttemptCount, d.Revision, d.CatchUp, d.Attempts)
 	}
 	tx.Insert("pombo_delivery_log", deliveryColumns, rows)
 }

@@ -33,6 +33,7 @@ CREATE TABLE pombo_subscriptions (
 	gate BIGINT NOT NULL,
 	state TEXT NOT NULL,
 	unhealthy_since BIGINT NOT NULL,
+	breaker_open BIGINT NOT NULL,
 	review_at BIGINT NOT NULL, -- when background work next has something to do for it
 	PRIMARY KEY (tenant, number)
 ) /* WITHOUT ROWID */;
@@ -84,12 +85,14 @@ CREATE TABLE pombo_delivery_log (
 	round BIGINT NOT NULL,
 	attempt_count BIGINT NOT NULL,
 	revision BIGINT NOT NULL,
+	catch_up BIGINT NOT NULL,
 	attempts BYTEA,
 	PRIMARY KEY (position, tenant, subscription)
 ) /* WITHOUT ROWID */;
 CREATE INDEX pombo_delivery_log_by_status ON pombo_delivery_log (status, tenant, subscription, position);
 CREATE INDEX pombo_delivery_log_waiting ON pombo_delivery_log (tenant, subscription, stage, due, position) WHERE stage <> '';
-CREATE INDEX pombo_delivery_log_by_key ON pombo_delivery_log (tenant, subscription, key_hash, first_due, position) WHERE stage IN ('retrying', 'blocked');
+CREATE INDEX pombo_delivery_log_by_key ON pombo_delivery_log (tenant, subscription, key_hash, first_due, position) WHERE stage IN ('retrying', 'blocked') OR (stage = 'untried' AND key_hash <> 0);
+CREATE INDEX pombo_delivery_log_owed ON pombo_delivery_log (tenant, subscription, position) WHERE catch_up = 1;
 
 CREATE TABLE pombo_replays (
 	tenant BIGINT NOT NULL,

@@ -16,9 +16,10 @@ const (
 )
 
 const (
-	logRoom          = 40 << 20 // of the disk, for SQLite's write-ahead log
-	largestReserve   = 1 << 30
-	unlimitedBacklog = 10 << 30 // a tenant's quota when the database has no limit
+	logRoom           = 40 << 20 // of the disk, for SQLite's write-ahead log
+	storedPerFreeByte = 8        // so a tenant that holds everything leaves a ninth of the room to others
+	largestReserve    = 1 << 30
+	unlimitedBacklog  = 10 << 30 // a tenant's quota when the database has no limit
 )
 
 // Space is how much the database holds, in bytes.
@@ -37,9 +38,9 @@ func (s Space) Share() float64 {
 
 // Full reports whether events are refused. The last tenth of the limit, or the last
 // GiB, is kept for the results of deliveries and for clean-up.
-func (s Space) Full() bool {
-	return s.Limit != 0 && s.Used >= s.Limit-min(s.Limit/10, largestReserve)
-}
+func (s Space) Full() bool { return s.Limit != 0 && s.left() <= 0 }
+
+func (s Space) left() int64 { return s.Limit - min(s.Limit/10, largestReserve) - s.Used }
 
 type spaceGauge struct{ used, limit atomic.Int64 }
 
@@ -67,9 +68,18 @@ func (s *Store) MeasureSpace(ctx context.Context) error {
 	return err
 }
 
-// AtQuota reports whether a tenant's backlog has reached its limit.
-func (s *Store) AtQuota(tenant *webhook.Tenant) bool {
-	return tenant.Backlog >= cmp.Or(s.config.TenantBacklog, (s.Space().Limit+3)/4, unlimitedBacklog)
+// CheckRoom returns ErrFull or ErrQuota if a tenant may add no more deliveries. As the
+// database fills, the tenants that hold the most are refused first.
+func (s *Store) CheckRoom(tenant *webhook.Tenant) error {
+	switch space := s.Space(); {
+	case tenant.Name == webhook.NoticeTenant:
+		return nil
+	case space.Full(), space.Limit != 0 && tenant.Stored > storedPerFreeByte*space.left():
+		return ErrFull
+	case tenant.Backlog >= cmp.Or(s.config.TenantBacklog, (space.Limit+3)/4, unlimitedBacklog):
+		return ErrQuota
+	}
+	return nil
 }
 
 // Scrub removes the copies of erased data from the database's files, if anything

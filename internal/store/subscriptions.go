@@ -75,6 +75,7 @@ type SubscriptionChange struct {
 	ID                      string
 	Status                  webhook.SubscriptionStatus
 	Reset                   bool // closes the breaker and lifts a hold
+	RetryNow                bool // makes the scheduled retries due
 
 	Document      string
 	EncryptionKey string // the fingerprint of the key that sealed the secrets in Document
@@ -98,8 +99,11 @@ func (s *Store) SaveSubscription(ctx context.Context, wanted SubscriptionChange)
 			return ErrStale
 		}
 		if c.setStatus(sub, wanted.Status); wanted.Reset {
-			c.setHealth(sub, webhook.Health{})
+			c.setHealth(sub, sub.Health.Cleared())
 			sub.Reset = sub.Version
+		}
+		if wanted.RetryNow {
+			c.Exec("UPDATE pombo_delivery_log SET due = $3 WHERE tenant = $1 AND subscription = $2 AND stage = 'retrying' AND stage <> '' AND due > $3", key.TenantID, key.Number, c.now)
 		}
 		if wanted.Status == webhook.Deleted {
 			c.Exec("DELETE FROM pombo_subscription_settings WHERE tenant = $1 AND number = $2", key.TenantID, key.Number)
@@ -134,7 +138,11 @@ func (c *change) setHealth(sub *webhook.Subscription, health webhook.Health) {
 	case was && !is:
 		c.notify(sub, webhook.Notice{Type: webhook.BreakerClosedNotice})
 	}
+	if health.HealthySince > sub.Health.HealthySince {
+		sub.CatchUpTo = c.now
+	}
 	sub.Health = health
+	c.catchUp(sub)
 }
 
 // FilterErrors are the events that a subscription's filter could not evaluate.

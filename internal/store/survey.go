@@ -11,7 +11,8 @@ import (
 
 // Survey sums up every subscription. It is not taken at one instant.
 type Survey struct {
-	Subscriptions, Paused, Disabled, OpenBreakers int
+	Subscriptions, Paused, Disabled int
+	Failing, OpenBreakers           int // among the active ones; those with an open breaker are failing too
 
 	Pending, InFlight int
 	OldestDue         time.Duration // how long a delivery that could go now has waited
@@ -31,11 +32,12 @@ func (s *Store) Survey(ctx context.Context) (Survey, error) {
 		v, now := Survey{InFlight: len(flights), Space: s.Space(), Partitions: getMetaNumber(tx, metaPartitions)}, s.Now()
 		tx.Get(`SELECT COUNT(*) FILTER (WHERE status <> 'deleted'), COUNT(*) FILTER (WHERE status = 'paused'),
 			COUNT(*) FILTER (WHERE status = 'disabled'), COUNT(*) FILTER (WHERE status = 'active' AND unhealthy_since > 0),
-			CAST(COALESCE(SUM(pending), 0) AS BIGINT) FROM pombo_subscriptions`).Scan(&v.Subscriptions, &v.Paused, &v.Disabled, &v.OpenBreakers, &v.Pending)
+			COUNT(*) FILTER (WHERE status = 'active' AND breaker_open = 1),
+			CAST(COALESCE(SUM(pending), 0) AS BIGINT) FROM pombo_subscriptions`).Scan(&v.Subscriptions, &v.Paused, &v.Disabled, &v.Failing, &v.OpenBreakers, &v.Pending)
 		tx.Get("SELECT COUNT(*) FROM pombo_nodes WHERE expires > $1", now).Scan(&v.Nodes)
 		tx.Get("SELECT COUNT(*) FROM pombo_leases WHERE partition < $1 AND expires <= $2", v.Partitions, now).Scan(&v.Unowned)
 
-		for row := range tx.Query("SELECT " + subscriptionColumns + ", " + earliestDue + " FROM pombo_subscriptions s WHERE pending > 0 AND status = 'active' AND unhealthy_since = 0") {
+		for row := range tx.Query("SELECT " + subscriptionColumns + ", " + earliestDue + " FROM pombo_subscriptions s WHERE pending > 0 AND status = 'active' AND breaker_open = 0") {
 			var due webhook.Time // zero for a replay, which has no time from which it has waited
 			sub := scanSubscription(tx, row, &due)
 			if due = max(due, sub.Health.HeldUntil); due != 0 && due < now {
@@ -46,7 +48,7 @@ func (s *Store) Survey(ctx context.Context) (Survey, error) {
 	})
 }
 
-// Unhealthy returns how many subscriptions are disabled or have an open breaker, and the latest of them.
+// Unhealthy returns how many subscriptions are disabled or failing, and the latest of them.
 func (s *Store) Unhealthy(ctx context.Context, limit int) (total int, latest []Subscription, err error) {
 	err = s.db.Read(ctx, func(tx *sqldb.Tx) error {
 		tx.Get("SELECT COUNT(*) FROM pombo_subscriptions WHERE unhealthy_since > 0").Scan(&total)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pombo/pombo/internal/sqldb"
@@ -17,8 +18,8 @@ type Waiting struct {
 	FirstDue webhook.Time
 	KeyHash  int64
 	Size     int
-	// Behind is the position of an earlier delivery with the same ordering key that is
-	// retrying or blocked, or zero. It is set only for an ordered subscription.
+	// Behind is the position of an earlier pending delivery with the same ordering key, or
+	// zero. It is set only for an ordered subscription, and misses untried ones with no key.
 	Behind webhook.Position
 }
 
@@ -28,27 +29,41 @@ type WaitingQuery struct {
 	Stage   webhook.Stage
 	Ordered bool
 	Limit   int
+	// LatestBy, if it is set, selects instead the last that are due by that time, latest first.
+	LatestBy webhook.Time
 }
+
+// inKeyIndex is the condition of the index by ordering key. Untried deliveries with no key
+// are left out, which spares most deliveries the cost of that index.
+const inKeyIndex = "(stage IN ('retrying', 'blocked') OR (stage = 'untried' AND key_hash <> 0))"
+
+const waitingQuery = `SELECT position, due, first_due, key_hash, size,
+		CASE WHEN $4 = 0 THEN 0 ELSE COALESCE((SELECT position FROM pombo_delivery_log
+			WHERE tenant = d.tenant AND subscription = d.subscription AND key_hash = d.key_hash AND ` + inKeyIndex + `
+			AND (first_due, position) < (d.first_due, d.position) ORDER BY first_due, position LIMIT 1), 0) END
+	FROM pombo_delivery_log d WHERE tenant = $1 AND subscription = $2 AND stage = $3 AND stage <> ''
+	AND due <= (SELECT CASE WHEN $3 = 'untried' AND gate < $6 THEN gate ELSE $6 END FROM pombo_subscriptions WHERE tenant = $1 AND number = $2)`
 
 // Waiting answers each query, earliest due first. It includes deliveries that are
 // not due yet, and those in flight. It leaves out those behind a replay's gate.
 func (s *Store) Waiting(ctx context.Context, queries []WaitingQuery) ([][]Waiting, error) {
-	var inputs sqldb.Inputs
-	for _, q := range queries {
-		inputs.Add(q.TenantID, q.Number, q.Stage, q.Ordered, q.Limit, webhook.Never)
-	}
 	return read(ctx, s, func(tx *sqldb.Tx) [][]Waiting {
 		lists := make([][]Waiting, len(queries))
-		for i, row := range tx.QueryEach(`SELECT position, due, first_due, key_hash, size,
-				CASE WHEN $4 = 0 THEN 0 ELSE COALESCE((SELECT e.position FROM pombo_delivery_log e
-					WHERE e.tenant = d.tenant AND e.subscription = d.subscription AND e.key_hash = d.key_hash AND e.stage IN ('retrying', 'blocked')
-					AND (e.first_due, e.position) < (d.first_due, d.position) ORDER BY e.first_due, e.position LIMIT 1), 0) END
-			FROM pombo_delivery_log d WHERE tenant = $1 AND subscription = $2 AND stage = $3 AND stage <> ''
-			AND due <= CASE WHEN $3 = 'untried' THEN (SELECT gate FROM pombo_subscriptions WHERE tenant = $1 AND number = $2) ELSE $6 END
-			ORDER BY due, position LIMIT $5`, inputs) {
-			w := Waiting{DeliveryKey: webhook.DeliveryKey{SubscriptionKey: queries[i].SubscriptionKey}, Stage: queries[i].Stage}
-			row.Scan(&w.Position, &w.Due, &w.FirstDue, &w.KeyHash, &w.Size, &w.Behind)
-			lists[i] = append(lists[i], w)
+		for latest, order := range map[bool]string{false: " ORDER BY due, position LIMIT $5", true: " ORDER BY due DESC, position DESC LIMIT $5"} {
+			var asked []int
+			var inputs sqldb.Inputs
+			for i, q := range queries {
+				if latest == (q.LatestBy != 0) {
+					asked = append(asked, i)
+					inputs.Add(q.TenantID, q.Number, q.Stage, q.Ordered, q.Limit, cmp.Or(q.LatestBy, webhook.Never))
+				}
+			}
+			for input, row := range tx.QueryEach(waitingQuery+order, inputs) {
+				i := asked[input]
+				w := Waiting{DeliveryKey: webhook.DeliveryKey{SubscriptionKey: queries[i].SubscriptionKey}, Stage: queries[i].Stage}
+				row.Scan(&w.Position, &w.Due, &w.FirstDue, &w.KeyHash, &w.Size, &w.Behind)
+				lists[i] = append(lists[i], w)
+			}
 		}
 		return lists
 	})
@@ -66,12 +81,12 @@ type Current struct {
 func (s *Store) Current(ctx context.Context, keys []webhook.DeliveryKey) ([]Current, error) {
 	return read(ctx, s, func(tx *sqldb.Tx) []Current {
 		all := make([]Current, len(keys))
-		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, d.attempts, s.version, s.gate
+		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, d.catch_up, d.attempts, s.version, s.gate
 			FROM pombo_delivery_log d JOIN pombo_subscriptions s ON s.tenant = d.tenant AND s.number = d.subscription
 			WHERE d.position = $1 AND d.tenant = $2 AND d.subscription = $3`, keysOf(keys)) {
 			c := &all[i]
 			c.DeliveryKey, c.Status = keys[i], webhook.Pending
-			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, (*[]byte)(&c.Attempts), &c.Version, &c.Gate)
+			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, &c.CatchUp, (*[]byte)(&c.Attempts), &c.Version, &c.Gate)
 		}
 		return all
 	})

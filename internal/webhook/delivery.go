@@ -53,6 +53,16 @@ const (
 	Blocked  Stage = "blocked"  // for an earlier delivery with the same ordering key
 )
 
+// CatchUp says whether a delivery that used up its retries is sent again when its endpoint recovers.
+type CatchUp int
+
+// The values, which schema.sql knows too.
+const (
+	NoCatchUp CatchUp = iota
+	CatchUpOwed
+	CaughtUp // it gets no second one
+)
+
 // Delivery is one event for one subscription.
 type Delivery struct {
 	DeliveryKey
@@ -65,6 +75,7 @@ type Delivery struct {
 	Due      Time   // while it is pending
 	Reason   Reason // once it has failed or was canceled
 	Finished Time
+	CatchUp  CatchUp
 
 	Round        int // attempts since its retry schedule last started
 	AttemptCount int
@@ -90,6 +101,14 @@ func (d *Delivery) Place() Place { return Place{d.FirstDue, d.Position} }
 // at its own position always may, even if the clock has been set back since.
 func (k DeliveryKey) IsDue(due, now Time) bool { return due <= now || due == k.Position }
 
+// Backlog returns what the delivery counts against its tenant's quota, beside its event.
+func (d *Delivery) Backlog() int64 {
+	if d.Status != Pending {
+		return 0
+	}
+	return BacklogPerDelivery + int64(len(d.Attempts))
+}
+
 // IsReplay reports whether someone has asked for the delivery to be sent now.
 func (d *Delivery) IsReplay() bool { return d.Stage == Retrying && d.Due == 0 }
 
@@ -105,7 +124,8 @@ func (d *Delivery) finish(status Status, reason Reason, now Time) {
 
 // Restart makes the delivery pending, with a new retry schedule.
 func (d *Delivery) Restart(stage Stage, due Time) {
-	d.Status, d.Reason, d.Finished, d.Stage, d.Due, d.Round = Pending, "", 0, stage, due, 0
+	d.Status, d.Reason, d.Finished, d.CatchUp = Pending, "", 0, NoCatchUp
+	d.Stage, d.Due, d.Round = stage, due, 0
 	d.Revision++
 }
 
@@ -116,6 +136,7 @@ type Result struct {
 	Status   Status // Pending if the delivery is to be retried
 	Reason   Reason // why it failed
 	RetryAt  Time
+	CatchUp  bool // it has failed, and is owed a catch-up
 }
 
 // Record adds the result of an attempt. It is safe to repeat.
@@ -135,6 +156,8 @@ func (d *Delivery) Record(result *Result, now Time) {
 		d.Stage, d.Due = Retrying, result.RetryAt
 		d.Round++
 	default:
-		d.finish(result.Status, result.Reason, now)
+		if d.finish(result.Status, result.Reason, now); result.CatchUp {
+			d.CatchUp = CatchUpOwed
+		}
 	}
 }

@@ -23,6 +23,7 @@ type Replay struct {
 // ReplayRange is the part of a Replay that no query selects by. It is stored as JSON.
 type ReplayRange struct {
 	SubscriptionID   string   `json:"subscription_id"`
+	Since            Time     `json:"since"`  // the start of its range; it begins with earlier events that fell due or failed in the range
 	After            Position `json:"after"`  // the last position that it has looked at
 	Before           Position `json:"before"` // Never until its first step, if it is to cover all events up to then
 	IncludeSucceeded bool     `json:"include_succeeded,omitzero"`

@@ -1,7 +1,5 @@
 package webhook
 
-import "time"
-
 // SubscriptionKey identifies a stored subscription. A tenant never reuses a
 // number, though it may reuse the public id of a deleted subscription.
 type SubscriptionKey struct {
@@ -51,6 +49,9 @@ type State struct {
 	// Replies to requests from before then are ignored.
 	Reset int64 `json:"reset,omitzero"`
 
+	DrainAt   Time `json:"drain_at,omitzero"`    // while it is closed: when its next pending delivery is to be ended
+	CatchUpTo Time `json:"catch_up_to,omitzero"` // set while the deliveries that are owed from before this time are restarted
+
 	FilterErrors    int    `json:"filter_errors,omitzero"`
 	LastFilterError string `json:"last_filter_error,omitzero"`
 
@@ -58,38 +59,4 @@ type State struct {
 	NextReport         Time           `json:"next_report,omitzero"` // no failure notice is raised before this
 	NoticesSince       Time           `json:"notices_since,omitzero"`
 	Notices            map[string]int `json:"notices,omitzero"` // how many of each type since then
-}
-
-// Health is what the scheduler has learned about an endpoint. It is saved so that
-// it outlasts a restart, and so that every node can show it.
-type Health struct {
-	HeldUntil    Time    `json:"held_until,omitzero"`    // from Retry-After, or after a fault of our own
-	FailingSince Time    `json:"failing_since,omitzero"` // no attempt has succeeded since
-	Failures     int     `json:"failures,omitzero"`      // attempts since then
-	Breaker      Breaker `json:"breaker,omitzero"`
-	LastPacedAt  Time    `json:"last_paced_at,omitzero"` // the last attempt under a rate limit of less than one a second
-}
-
-// Breaker is the saved state of a circuit breaker.
-type Breaker struct {
-	Failures  uint32        `json:"failures,omitzero"` // in a row, while it is closed
-	OpenedAt  Time          `json:"opened_at,omitzero"`
-	ProbeAt   Time          `json:"probe_at,omitzero"`
-	Cooldown  time.Duration `json:"cooldown,omitzero"`
-	FreeProbe bool          `json:"free_probe,omitzero"` // one untried delivery may probe before ProbeAt
-}
-
-// Open reports whether the breaker holds deliveries back.
-func (b Breaker) Open() bool { return b.OpenedAt != 0 }
-
-// UnhealthySince returns when the subscription was disabled or its breaker
-// opened, or zero if neither is the case.
-func (s *Subscription) UnhealthySince() Time {
-	switch s.Status {
-	case Disabled:
-		return s.StatusSince
-	case Deleted:
-		return 0
-	}
-	return s.Health.Breaker.OpenedAt
 }

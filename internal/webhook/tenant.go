@@ -24,7 +24,7 @@ type Tenant struct {
 	Stored   int64 // about how many bytes its history takes in the database
 }
 
-// What counts towards Tenant.Backlog beside the data of each unfinished event.
+// What counts towards Tenant.Backlog beside the data of each unfinished event and the attempts of each pending delivery.
 const (
 	BacklogPerEvent    = 700
 	BacklogPerDelivery = 300

@@ -86,9 +86,9 @@ func TestAnOpenBreaker(t *testing.T) {
 		ids := a.publishMany(3)
 		a.awaitBreaker(client.BreakerHalfOpen)
 		close(seen)
-		a.await(ids[0], client.Failed)
+		a.await(ids[2], client.Failed)
 		same(t, "the breaker", a.subscription().Health.Breaker, client.BreakerOpen)
-		same(t, "the probes", a.received()[5:], ids[:1])
+		same(t, "the probes", a.received()[5:], ids[2:])
 	})
 }
 
@@ -124,9 +124,7 @@ func TestProbesBackOffAndA404DoesNotBurnTheBacklog(t *testing.T) {
 		same(t, "the probe's attempt", probe.Header.Get("X-Attempt"), "1")
 	}
 	acme.awaitIdle()
-	if failed := acme.deliveries(client.Failed); len(failed) > 8 {
-		t.Fatalf("%d of %d deliveries failed, want the probes alone", len(failed), len(ids))
-	}
+	same(t, "the deliveries that succeeded", len(acme.deliveries(client.Succeeded)), len(ids))
 }
 
 func TestARecoveredEndpointIsRampedUp(t *testing.T) {

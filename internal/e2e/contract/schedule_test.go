@@ -84,7 +84,7 @@ func TestRetryAfter(t *testing.T) {
 			same(t, "the held delivery", summaryOf(a.awaitEnd(second.EventID)), "succeeded after 1")
 		})
 	}
-	for value, status := range map[string]int{"soon": 429, "Mon, 02 Jan 2006 15:04:05 GMT": 503, "-600": 503, "600": 500} {
+	for value, status := range map[string]int{"soon": 429, "Mon, 02 Jan 2006 15:04:05 GMT": 503, "-600": 503, "600": 408} {
 		service.run("is ignored as "+value, func(t *testing.T, a *tenant) {
 			a.askForABreak(status, value)
 			a.subscribe()
