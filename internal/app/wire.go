@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/api"
 	"github.com/pombo/pombo/internal/catalog"
-	"github.com/pombo/pombo/internal/console"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/telemetry"
@@ -65,17 +63,6 @@ func (a *App) wire(ctx context.Context, log *slog.Logger) error {
 		Metrics: metrics, Tracer: tracer, Log: log, PublicURL: cmp.Or(s.PublicURL, a.URL), MaxEventBytes: int(s.MaxEventBytes),
 	}
 	return nil
-}
-
-func (a *App) handler() http.Handler {
-	if a.Settings.Role == "worker" {
-		return api.NewWorkerRouter(a.Services)
-	}
-	// The pages get what the API has no route for, so they cost its calls nothing.
-	router := api.NewRouter(a.Services)
-	pages := console.Parts{Services: a.Services, SignatureHeader: a.Settings.SignatureHeader}
-	router.NotFoundHandler = console.New(pages, router.NotFoundHandler)
-	return router
 }
 
 func (a *App) newSender(guard outbound.Guard) (*outbound.Sender, error) {
