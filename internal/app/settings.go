@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -25,10 +24,12 @@ import (
 // Settings are the flags of pombo serve.
 type Settings struct {
 	Listen    string  `group:"Serving:" default:"127.0.0.1:8080" help:"Address of the API, the console and the portal."`
-	PublicURL string  `group:"Serving:" placeholder:"URL" help:"Base of links. By default, the address it listens on."`
 	Role      string  `group:"Serving:" default:"all" enum:"all,api,worker" help:"all, api (accepts and answers) or worker (delivers)."`
 	APIKey    string  `group:"Serving:" placeholder:"KEY" help:"The first admin key. By default, one is generated in the data directory."`
 	TokenRate float64 `group:"Serving:" default:"100" help:"Requests a second that one tenant's tokens may make of a node; 0 for no limit."`
+
+	PortalSettings
+	MailSettings
 
 	StoreSettings
 	InMemory  bool           `group:"Storage:" help:"Need no Redis and keep nothing: for trying pombo, and for applications' tests."`
@@ -39,8 +40,9 @@ type Settings struct {
 	BreakerThreshold uint32           `group:"Delivery:" default:"5" help:"Failures in a row that open a subscription's breaker."`
 	BreakerCooldown  input.Duration   `group:"Delivery:" default:"30s" help:"First wait between an open breaker's probes; it doubles up to 10m."`
 	DisableAfter     input.Duration   `group:"Delivery:" default:"72h" help:"Disable a subscription after 20 failures and this long with no success."`
-	SignatureHeader  string           `group:"Delivery:" default:"X-Signature" help:"Name of the t=,v1= header."`
 	UserAgent        string           `group:"Delivery:" placeholder:"TEXT" help:"By default, pombo/<version>."`
+
+	SigningSettings
 
 	AllowNetwork []outbound.Network `group:"Network:" placeholder:"[TENANT=]CIDR" help:"Networks outside the public internet that may receive, over http too."`
 	DenyNetwork  []outbound.Network `group:"Network:" placeholder:"[TENANT=]CIDR" help:"Networks that may never receive."`
@@ -111,8 +113,7 @@ func (s *StoreSettings) check() error {
 }
 
 func (s *Settings) check() error {
-	s.SignatureHeader = http.CanonicalHeaderKey(strings.TrimSpace(s.SignatureHeader))
-	s.PublicURL, s.APIKey = strings.TrimRight(strings.TrimSpace(s.PublicURL), "/"), strings.TrimSpace(s.APIKey)
+	s.APIKey = strings.TrimSpace(s.APIKey)
 	switch storeErr := s.StoreSettings.check(); {
 	case s.Listen == "": // or it would be any port, of every interface
 		return errors.New("--listen: is empty; give an address such as 127.0.0.1:8080")
@@ -137,16 +138,7 @@ func (s *Settings) check() error {
 	case !httpguts.ValidHeaderFieldValue(s.UserAgent):
 		return errors.New("--user-agent: has a line break or another control character")
 	}
-	if s.SignatureHeader != "X-Signature" {
-		if err := subscriptions.CheckHeaderName("--signature-header", s.SignatureHeader); err != nil {
-			return err
-		}
-	}
-	public, publicErr := parseURL("--public-url", s.PublicURL, "https", "http")
-	if public != nil && (public.Path != "" || public.RawQuery != "" || public.Fragment != "" || public.User != nil) {
-		publicErr = errors.New("--public-url: must be a scheme and a host alone, such as https://webhooks.example.com")
-	}
-	return cmp.Or(publicErr, subscriptions.CheckTimeout("--timeout", s.Timeout))
+	return cmp.Or(s.SigningSettings.check(), s.PortalSettings.check(), s.MailSettings.check(), subscriptions.CheckTimeout("--timeout", s.Timeout))
 }
 
 // parseURL returns nil for no URL. Its error never quotes one, which may hold a password.
