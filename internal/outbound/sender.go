@@ -55,8 +55,11 @@ func (s *Sender) Close() {
 // Request is one POST.
 type Request struct {
 	Tenant   string
+	Owner    string // identifies the subscription, whose OAuth2 token no other may use
 	URL      *url.URL
-	Header   http.Header
+	Header   http.Header // keys are sent as they stand; Post does not change it
+	TLS      TLS
+	Auth     *Auth
 	Body     []byte
 	Timeout  time.Duration
 	KeepBody bool // of a 2xx too
@@ -72,6 +75,7 @@ const (
 	TimedOut
 	Refused // by the guard
 	Ours    // the egress proxy is down, or no sockets are left
+	NoToken // the OAuth2 token endpoint failed, so the request was not sent
 )
 
 // Reply is what came of a Request.
@@ -83,11 +87,19 @@ type Reply struct {
 
 	Fault Fault
 	Error string // never holds the URL's path or query, where people put tokens
+
+	Started  time.Time
+	Duration time.Duration
+	// Earlier holds the requests of this Post that the endpoint may have read before this one was
+	// sent, oldest first. They belong on record, whatever this reply's Fault, but decide nothing.
+	Earlier []Reply
 }
 
 // Post sends the request and follows no redirect.
-func (s *Sender) Post(ctx context.Context, request Request) Reply {
-	deadline := time.Now().Add(request.Timeout)
+func (s *Sender) Post(ctx context.Context, request Request) (reply Reply) {
+	started := time.Now()
+	defer func() { reply.Started, reply.Duration = started, time.Since(started) }()
+	deadline := started.Add(request.Timeout)
 	ctx, cancel := context.WithDeadline(context.WithValue(ctx, deadlineKey{}, deadline), deadline)
 	defer cancel()
 
@@ -96,7 +108,7 @@ func (s *Sender) Post(ctx context.Context, request Request) Reply {
 		return failure(err, request.Timeout)
 	}
 	defer response.Body.Close()
-	reply := Reply{Status: response.StatusCode, RetryAfter: response.Header.Get("Retry-After")}
+	reply = Reply{Status: response.StatusCode, RetryAfter: response.Header.Get("Retry-After")}
 	if reply.Status/100 == 3 {
 		reply.Location = fmt.Sprintf("%.2048s", strings.ToValidUTF8(response.Header.Get("Location"), "\uFFFD"))
 	}
