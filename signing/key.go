@@ -1,18 +1,13 @@
-// Package signing makes and checks webhook signatures. All are HMAC-SHA256, and differ in
-// what they cover:
-//
-//	Sign, Verify                  "<time>.<body>"       pombo's X-Signature; Stripe
-//	SignStandard, VerifyStandard  "<id>.<time>.<body>"  pombo's Webhook-Signature; Standard Webhooks; Svix
-//	SignBody, VerifyBody          "<body>"              GitHub, and many others
-//
-// Comparisons take constant time, and the caller passes the clock's reading in.
 package signing
 
 import (
+	"bytes"
+	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"strings"
+	"sync"
 )
 
 const (
@@ -28,6 +23,10 @@ var ErrEmptySecret = errors.New("the signing secret is empty")
 type Key struct {
 	whole    *macPool // keyed with the secret as written
 	standard *macPool // keyed as Standard Webhooks reads the secret
+	lenient  *macPool // keyed as some of its libraries read base64 with no padding or no prefix; nil if that is the same
+
+	private func() ed25519.PrivateKey // made on first use, since few keys need one
+	public  ed25519.PublicKey         // nil unless the secret is a public key
 }
 
 // GenerateSecret returns a new secret: "whsec_" and 32 random bytes in base64.
@@ -38,12 +37,18 @@ func GenerateSecret() string {
 }
 
 // NewKey prepares a secret for use. It returns ErrEmptySecret for "" and for a bare "whsec_".
+// A "whpk_" public key makes a Key that only verifies, and only Ed25519 signatures.
 func NewKey(secret string) (*Key, error) {
 	standard := standardKey(secret)
 	if len(standard) == 0 {
 		return nil, ErrEmptySecret
 	}
-	return &Key{whole: newMACPool([]byte(secret)), standard: newMACPool(standard)}, nil
+	key := &Key{whole: newMACPool([]byte(secret)), standard: newMACPool(standard), public: parsePublicKey(secret)}
+	key.private = sync.OnceValue(func() ed25519.PrivateKey { return privateKeyOf(secret) })
+	if lenient := decodeKey(strings.TrimPrefix(secret, secretPrefix)); len(lenient) > 0 && !bytes.Equal(lenient, standard) {
+		key.lenient = newMACPool(lenient)
+	}
+	return key, nil
 }
 
 // NewKeys prepares every secret of a rotation. It returns ErrEmptySecret if there is none, or
@@ -81,4 +86,22 @@ func standardKey(secret string) []byte {
 
 func standardForm(key []byte) string {
 	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+}
+
+// decodeKey reads base64 with or without padding, and returns nil for anything else.
+func decodeKey(encoded string) []byte {
+	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
+	if err != nil {
+		return nil
+	}
+	return key
+}
+
+func (k *Key) hasPrefix(prefix string) bool {
+	return bytes.HasPrefix(k.whole.key, []byte(prefix))
+}
+
+// isShared is false for a public key, with which anyone could make an HMAC.
+func (k *Key) isShared() bool {
+	return k.public == nil
 }

@@ -38,13 +38,13 @@ func Verify(keys []*Key, header string, body []byte, now time.Time, tolerance ti
 	}
 	genuine := false
 	for _, key := range keys {
-		genuine = genuine || key.whole.sum(body, timestamp).isAmong(claimed)
+		genuine = genuine || key.isShared() && key.whole.sum(body, timestamp).isAmong(claimed)
 	}
 	return judge(genuine, timestamp, now, tolerance)
 }
 
 // VerifyStandard checks Standard Webhooks headers. It passes if any of their signatures was made
-// by any of the keys, within tolerance of now.
+// by any of the keys, within tolerance of now. A public key checks v1a signatures, and any other key v1.
 func VerifyStandard(keys []*Key, headers StandardHeaders, body []byte, now time.Time, tolerance time.Duration) error {
 	if headers.Signature == "" {
 		return ErrNoSignature
@@ -55,9 +55,17 @@ func VerifyStandard(keys []*Key, headers StandardHeaders, body []byte, now time.
 	claimed := parseStandard(headers.Signature, make([]digest, 0, usualSignatures))
 	genuine := false
 	for _, key := range keys {
-		genuine = genuine || key.standard.sum(body, headers.ID, headers.Timestamp).isAmong(claimed)
+		genuine = genuine || key.madeStandard(claimed, headers, body)
 	}
 	return judge(genuine, headers.Timestamp, now, tolerance)
+}
+
+func (k *Key) madeStandard(claimed []digest, headers StandardHeaders, body []byte) bool {
+	if !k.isShared() {
+		return madeEd25519(k.public, headers, body)
+	}
+	return k.standard.sum(body, headers.ID, headers.Timestamp).isAmong(claimed) ||
+		k.lenient != nil && k.lenient.sum(body, headers.ID, headers.Timestamp).isAmong(claimed)
 }
 
 // VerifyBody checks that signature is the hex HMAC of the body under any of the keys.
@@ -67,7 +75,7 @@ func VerifyBody(keys []*Key, signature string, body []byte) error {
 	}
 	claimed := appendFromHex(make([]digest, 0, 1), signature)
 	for _, key := range keys {
-		if key.whole.sum(body).isAmong(claimed) {
+		if key.isShared() && key.whole.sum(body).isAmong(claimed) {
 			return nil
 		}
 	}
