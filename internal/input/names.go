@@ -7,7 +7,7 @@ import (
 )
 
 // Name is the rule for one kind of identifier. Names that pass are safe in a
-// Redis key, a header and a log line.
+// header and a log line.
 type Name struct {
 	longest     int
 	punctuation string
@@ -15,7 +15,7 @@ type Name struct {
 
 // The kinds of name.
 var (
-	Tenant    = Name{128, "_.:@-"}
+	Tenant    = Name{128, "_.:@|+=~-"}
 	ID        = Name{128, "_:@-"} // a dot separates the parts of a Standard Webhooks signature
 	EventType = Name{200, "_.:/-"}
 )

@@ -83,7 +83,7 @@ func eventOf(value jsontext.Value, eventType string) (client.Event, error) {
 		Timestamp: timeOf(draft.Timestamp), DeliverAt: timeOf(draft.DeliverAt),
 	}
 	if err == nil && draft.ID != nil { // an empty one would pass for none
-		event.ID, err = *draft.ID, input.ID.Check("id", *draft.ID)
+		event.ID, err = string(*draft.ID), input.ID.Check("id", string(*draft.ID))
 	}
 	return event, err
 }

@@ -75,11 +75,11 @@ func TestAllOfAnEventsFields(t *testing.T) {
 
 func TestWithATypeEachValueIsData(t *testing.T) {
 	for text, want := range map[string][]string{
-		awkward + "\n\"text\"\n7 null [1, 2]": {awkward, `"text"`, "7", "null", "[1, 2]"},
-		"[[1, 2], " + first + "]":             {"[1, 2]", first},
-		"{\r\n  \"a\": 1\r\n}\r\n":            {"{\r\n  \"a\": 1\r\n}"},
-		" [ ] ":                               nil,
-		"":                                    nil,
+		awkward + "\n\"text\"\n7\rnull\t\n[1, 2]": {awkward, `"text"`, "7", "null", "[1, 2]"},
+		"[[1, 2], " + first + "]":                 {"[1, 2]", first},
+		"{\r\n  \"a\": 1\r\n}\r\n":                {"{\r\n  \"a\": 1\r\n}"},
+		" [ ] ":                                   nil,
+		"":                                        nil,
 	} {
 		entries, err := read(strings.NewReader(text), "a")
 		var got []string
@@ -103,7 +103,7 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 		`{"type":"a"}`:                              "line 2: data: is required",
 		`{"type":"a","data":1,"orderingKey":"k"}`:   "line 2: orderingKey: unknown field",
 		`{"type":"a","data":1,"id":""}`:             "line 2: id: is required",
-		`{"type":"a","data":1,"id":7}`:              "line 2: id: must be a string",
+		`{"type":"a","data":1,"id":true}`:           "line 2: id: must be a string",
 		`{"type":"a","data":1,"timestamp":"1/2/3"}`: `line 2: timestamp: "1/2/3" is not an RFC 3339 time`,
 		`{"invoice":7}`:                             "give --type",
 		`"text"`:                                    "line 2: not an event",
@@ -123,6 +123,16 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 	} {
 		if _, err := read(strings.NewReader(text), "a"); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestARowOfCellsIsRefused(t *testing.T) {
+	for _, row := range []string{
+		"\"a\"\t\"b\"", `"a" "b"`, "1\t2", "1 2", "7\t{}", "{}\ttrue", "{}\t{}", `"a ""quoted"" word"`, "2027-11-12", "007", `"a","b"`, `"a";"b"`, `"a"|"b"`,
+	} {
+		if _, err := read(strings.NewReader(row+"\n"+row+"\n"), "a"); err == nil || !strings.HasPrefix(err.Error(), "line 1: not JSON") {
+			t.Errorf("%q: got %v", row, err)
 		}
 	}
 }
@@ -157,8 +167,13 @@ func valuesByStandardLibrary(text []byte) (values []json.RawMessage, ok bool) {
 	}
 	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
 		var value json.RawMessage
+		start := int(decoder.InputOffset())
 		if err := decoder.Decode(&value); err != nil {
 			return values, errors.Is(err, io.EOF)
+		}
+		gap := string(text[start : int(decoder.InputOffset())-len(value)])
+		if start > 0 && !strings.ContainsAny(gap, "\r\n") && (text[start-1] != '}' || value[0] != '{' || strings.Contains(gap, "\t")) {
+			return values, false
 		}
 		values = append(values, value)
 	}

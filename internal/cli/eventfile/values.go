@@ -17,6 +17,7 @@ import (
 var (
 	errTooLarge   = fmt.Errorf("the value is larger than %d MiB, which no request may be", client.MaxBatchBytes>>20)
 	errCutShort   = errors.New("not JSON: the file ends before a quote or a bracket is closed")
+	errCells      = errors.New("not JSON: the line holds several values, as a row of a table does; give each value a line of its own, or make each row a JSON object")
 	errAfterArray = errors.New("there is more after the array's end; give one array, or values in a row (data that is itself an array goes inside an outer one)")
 )
 
@@ -25,6 +26,7 @@ type values struct {
 	decoder *jsontext.Decoder
 	text    *trackedText
 	line    int // where the last value, or the last fault, starts
+	last    jsontext.Kind
 }
 
 func newValues(file io.Reader) *values {
@@ -42,7 +44,7 @@ func (v *values) next() (jsontext.Value, error) {
 		v.passBracket()
 	}
 	value, err := v.decoder.ReadValue()
-	v.line = v.text.nextValueLine()
+	v.line = v.text.line + lineBreaks(v.text.gap())
 	syntax, malformed := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case v.text.failure != nil && errors.Is(err, v.text.failure):
@@ -51,9 +53,22 @@ func (v *values) next() (jsontext.Value, error) {
 		return nil, errAfterArray
 	case malformed:
 		return nil, v.explain(syntax)
+	case err == nil && v.isNextCell(value):
+		return nil, errCells
 	}
+	v.last = value.Kind()
 	v.text.passTo(v.decoder.InputOffset())
 	return value, err
+}
+
+// isNextCell reports whether a value shares a line with the last one. JSON's grammar
+// would read "a"<tab>"b" as two values, and 2027-11-12 as three. Objects may share a
+// line unless a tab divides them, since programs print objects with nothing between.
+func (v *values) isNextCell(value jsontext.Value) bool {
+	if v.last == 0 || v.decoder.StackDepth() > 0 || bytes.ContainsAny(v.text.gap(), "\r\n") {
+		return false
+	}
+	return v.last != '{' || value.Kind() != '{' || bytes.ContainsRune(v.text.gap(), '\t')
 }
 
 func (v *values) passBracket() {
@@ -101,9 +116,10 @@ func (t *trackedText) passTo(offset int64) {
 	t.line += lineBreaks(passed)
 }
 
-func (t *trackedText) nextValueLine() int {
+// gap returns what lies before the next value.
+func (t *trackedText) gap() []byte {
 	ahead := t.ahead.Bytes()
-	return t.line + lineBreaks(ahead[:len(ahead)-len(bytes.TrimLeft(ahead, " \t\r\n,"))])
+	return ahead[:len(ahead)-len(bytes.TrimLeft(ahead, " \t\r\n,"))]
 }
 
 func lineBreaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
