@@ -28,8 +28,13 @@ type Event struct {
 	Type   string          // such as "invoice.paid", if the sender says
 	Time   time.Time       // when it happened, if the sender says
 	Data   json.RawMessage // the payload without its envelope; nil if the body is not JSON
-	Body   []byte          // the request's body, byte for byte
+	Body   []byte          // the request's body, or the event's part of a batch, byte for byte
 	Header http.Header     // the request's headers, most of which are not signed
+	Test   bool            // pombo sent it as a test, so it tells of nothing that happened
+
+	// UnreadTime is what the sender gave as the time if it could not be read, as when it has no
+	// zone. Time is then zero, which must not be taken to mean that the event has no time.
+	UnreadTime string
 }
 
 // Handler does an event's work. An error or a panic means that the event is tried again.

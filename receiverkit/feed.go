@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"time"
+
+	"github.com/pombo/pombo/signing"
 )
 
 // feedBody says what a sender's webhooks hold of an envelope in pombo's feed.
@@ -16,7 +18,7 @@ const (
 	dataAlone
 )
 
-var errNotFromPombo = errors.New("only Pombo, PomboRaw and Standard verifiers can read pombo's feed")
+var errNotFromPombo = errors.New("only Pombo, PomboRaw, Profile and Standard verifiers can read pombo's feed")
 
 // Reconcile processes an envelope from pombo's feed as if its webhook had arrived: under the same
 // key, through the same Store and Handler. It checks no signature. The reconcile package calls it.
@@ -43,5 +45,8 @@ func (v *Verifier) fromFeed(envelope []byte) (Event, error) {
 	if v.feed == dataAlone {
 		body = sent.Data
 	}
-	return v.event(request{header: http.Header{"Webhook-Id": {sent.ID}}, body: body, now: time.Now()})
+	if parsed, err = parsePayload(body, jsonContentType); err != nil {
+		return Event{}, err
+	}
+	return v.event(request{header: http.Header{"Webhook-Id": {sent.ID}}, body: body, now: time.Now(), signed: signing.Message{ID: sent.ID}}, parsed)
 }

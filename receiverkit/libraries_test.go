@@ -37,9 +37,9 @@ func TestStandardWebhooksLibrary(t *testing.T) {
 }
 
 func TestGitHubsLibrary(t *testing.T) {
-	sign := exec.Command(testservers.Require(t, "node"), "testdata/octokit/sign.js")
-	if _, err := os.Stat("testdata/octokit/node_modules"); err != nil {
-		testservers.Missing(t, "@octokit/webhooks-methods (npm ci in receiverkit/testdata/octokit)")
+	sign := exec.Command(testservers.Require(t, "node"), "testdata/libraries/sign.js")
+	if _, err := os.Stat("testdata/libraries/node_modules"); err != nil {
+		testservers.Missing(t, "@octokit/webhooks-methods (npm ci in receiverkit/testdata/libraries)")
 	}
 	sign.Env = append(os.Environ(), "WEBHOOK_SECRET="+secret)
 	sign.Stdin, sign.Stderr = strings.NewReader(libraryBody), t.Output()

@@ -15,21 +15,22 @@ type eventContextKey struct{}
 // Middleware puts a Receiver in front of an http.Handler, which gets only authentic requests that
 // are not duplicates, with their bodies intact. Its reply goes to the sender as it is, and a 2xx
 // marks the event as finished. Writing nothing counts as 200, unless the request's context has ended.
+//
+// The handler gets each event of a batch as a request of its own, until it answers one with other than 2xx.
 func Middleware(verifier *Verifier, options Options) func(next http.Handler) http.Handler {
 	receiver := New(verifier, nil, options)
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-			var reply *heldReply // stays nil if next is not called, panics or gives up
+			replies := map[string]*heldReply{} // has none for an event if next is not called, panics or gives up
 			result := receiver.receive(w, req, func(ctx context.Context, event Event) (err error) {
-				reply, err = serve(ctx, next, req, event)
+				replies[event.Key()], err = serve(ctx, next, req, event)
 				return err
 			})
-			receiver.report(req.Context(), result)
-			if reply == nil {
-				result.reply(w)
+			if reply := replies[result.Event.Key()]; reply != nil {
+				reply.sendTo(w)
 				return
 			}
-			reply.sendTo(w)
+			result.reply(w)
 		})
 	}
 }
@@ -43,6 +44,9 @@ func EventFrom(ctx context.Context) (Event, bool) {
 func serve(ctx context.Context, next http.Handler, req *http.Request, event Event) (*heldReply, error) {
 	req = req.WithContext(context.WithValue(ctx, eventContextKey{}, event))
 	req.Body = io.NopCloser(bytes.NewReader(event.Body))
+	if req.Header.Get(idHeader) != event.Header.Get(idHeader) || req.ContentLength > int64(len(event.Body)) {
+		req.Header, req.ContentLength = event.Header, int64(len(event.Body)) // the request's own describe the whole batch
+	}
 	reply := &heldReply{header: http.Header{}}
 	next.ServeHTTP(reply, req)
 	// Handlers commonly just return when their context ends, since they take the client to be gone.

@@ -5,17 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
 )
 
 const (
 	jsonContentType = "application/json"
 	byteOrderMark   = "\uFEFF"
-
-	// No event is from the year 5138, so a larger Unix time counts milliseconds.
-	maxUnixSeconds = 1e11
 )
 
 // payload is a body whose shape is up to the sender. Its fields are in a map because a struct
@@ -44,7 +39,8 @@ func (p payload) envelope() Event {
 	if !wrapped {
 		data = p.json
 	}
-	return Event{Tenant: p.text("tenant"), ID: p.text("id"), Type: p.text("type"), Time: p.time("timestamp"), Data: data}
+	test := wrapped && string(p.fields["test"]) == "true"
+	return Event{Tenant: p.text("tenant"), ID: p.text("id"), Type: p.text("type"), Data: data, Test: test}.at(p, "timestamp")
 }
 
 // unwrap returns the object in a field, or p itself if the field holds none.
@@ -66,20 +62,4 @@ func (p payload) text(name string) string {
 		return number.String()
 	}
 	return ""
-}
-
-// time reads RFC 3339 or Unix time, and returns the zero time for anything else.
-func (p payload) time(name string) time.Time {
-	text := p.text(name)
-	if at, err := time.Parse(time.RFC3339, text); err == nil {
-		return at.UTC()
-	}
-	switch unix, err := strconv.ParseUint(text, 10, 47); {
-	case err != nil:
-		return time.Time{}
-	case unix > maxUnixSeconds:
-		return time.UnixMilli(int64(unix)).UTC()
-	default:
-		return time.Unix(int64(unix), 0).UTC()
-	}
 }

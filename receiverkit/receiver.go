@@ -19,7 +19,7 @@ type Receiver struct {
 
 // New returns a Receiver that passes the events that verifier accepts to handle.
 func New(verifier *Verifier, handle Handler, options Options) *Receiver {
-	return &Receiver{verifier: verifier, handle: handle, options: options.withDefaults()}
+	return &Receiver{verifier: verifier, handle: handle, options: options.withDefaults(verifier)}
 }
 
 // Source returns the name of the Receiver's sender, as its events have it.
@@ -29,31 +29,50 @@ func (r *Receiver) Source() string {
 
 // ServeHTTP verifies, deduplicates, handles and answers a request.
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	result := r.receive(w, req, r.handle)
-	r.report(req.Context(), result)
-	result.reply(w)
+	r.receive(w, req, r.handle).reply(w)
 }
 
+// receive handles a request's events in order, and returns the result that answers it.
 func (r *Receiver) receive(w http.ResponseWriter, req *http.Request, handle Handler) Result {
+	events, answer := r.read(w, req)
+	if events == nil {
+		r.report(req.Context(), answer)
+	}
+	for _, event := range events {
+		result := r.process(context.WithoutCancel(req.Context()), event, handle)
+		r.report(req.Context(), result)
+		// Later events wait for the retry, since they may depend on this one.
+		if result.Outcome.Status() >= http.StatusInternalServerError {
+			return result
+		}
+		// A malformed event stops no other, but the sender must hear of it.
+		if answer.Outcome != Malformed {
+			answer = result
+		}
+	}
+	return answer
+}
+
+// read returns a request's events, or else the result that turns it away.
+func (r *Receiver) read(w http.ResponseWriter, req *http.Request) ([]Event, Result) {
 	if req.Method != http.MethodPost {
-		return Result{Outcome: NotPost, Err: errors.New("webhooks are sent with POST")}
+		return nil, Result{Outcome: NotPost, Err: errors.New("webhooks are sent with POST")}
 	}
 
 	body, err := readBody(w, req, r.options.MaxBodyBytes)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return Result{Outcome: TooLarge, Err: err}
+		return nil, Result{Outcome: TooLarge, Err: err}
 	} else if err != nil {
-		return Result{Outcome: Interrupted, Err: err}
+		return nil, Result{Outcome: Interrupted, Err: err}
 	}
 
-	event, err := r.verifier.Verify(req.Header, body, time.Now())
+	events, err := r.verifier.VerifyAll(req.Header, body, time.Now())
 	if errors.Is(err, ErrMalformed) {
-		return Result{Outcome: Malformed, Err: err}
+		return nil, Result{Outcome: Malformed, Err: err}
 	} else if err != nil {
-		return Result{Outcome: Refused, Err: err}
+		return nil, Result{Outcome: Refused, Err: err}
 	}
-
-	return r.process(context.WithoutCancel(req.Context()), event, handle)
+	return events, Result{}
 }
 
 func readBody(w http.ResponseWriter, req *http.Request, limit int64) ([]byte, error) {

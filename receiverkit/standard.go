@@ -2,19 +2,22 @@ package receiverkit
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/pombo/pombo/signing"
 )
 
 // Standard verifies Standard Webhooks' headers, or Svix's names for them, which sign the id.
-// Give it secrets with their "whsec_" prefix.
+// Given a "whpk_" public key in place of a secret, it verifies Ed25519 signatures.
 func Standard(secrets ...string) (*Verifier, error) {
 	return newVerifier(scheme{
 		source:       "standard",
 		authenticate: authenticateStandard,
 		read:         readStandard,
+		mayBeBatch:   signedIDAllowsBatch,
 		feed:         wholeEnvelope,
-	}, secrets)
+	}, withPrefixed(secrets))
 }
 
 // PomboRaw verifies a pombo subscription with "body": "raw". Its events have only an id and
@@ -25,11 +28,24 @@ func PomboRaw(secrets ...string) (*Verifier, error) {
 		authenticate: authenticateStandard,
 		read:         readPomboRaw,
 		feed:         dataAlone,
-	}, secrets)
+	}, withPrefixed(secrets))
 }
 
-func authenticateStandard(v *Verifier, r request) error {
-	return signing.VerifyStandard(v.keys, standardHeaders(r.header), r.body, r.now, v.tolerance)
+// withPrefixed adds each secret that has no prefix with one, because the libraries of Standard
+// Webhooks read a secret as base64 either way.
+func withPrefixed(secrets []string) []string {
+	all := slices.Clone(secrets)
+	for _, secret := range secrets {
+		if !strings.Contains(secret, "_") {
+			all = append(all, "whsec_"+strings.TrimSpace(secret))
+		}
+	}
+	return all
+}
+
+func authenticateStandard(v *Verifier, r request) (signing.Message, error) {
+	headers := standardHeaders(r.header)
+	return signing.Message{ID: headers.ID}, signing.VerifyStandard(v.keys, headers, r.body, r.now, v.tolerance)
 }
 
 func standardHeaders(header http.Header) signing.StandardHeaders {
@@ -42,10 +58,10 @@ func standardHeaders(header http.Header) signing.StandardHeaders {
 
 func readStandard(_ *Verifier, r request, body payload) (Event, error) {
 	event := body.envelope()
-	event.ID = standardHeaders(r.header).ID
+	event.ID = r.signed.ID
 	return event, nil
 }
 
 func readPomboRaw(_ *Verifier, r request, body payload) (Event, error) {
-	return Event{ID: standardHeaders(r.header).ID, Data: body.json}, nil
+	return Event{ID: r.signed.ID, Data: body.json}, nil
 }

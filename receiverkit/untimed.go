@@ -16,19 +16,20 @@ import (
 // X-GitHub-Delivery, and the type, from X-GitHub-Event, are not signed. With WithIDHeader("")
 // the id is the body's hash, which a replay cannot change.
 func GitHub(secrets ...string) (*Verifier, error) {
-	return newVerifier(scheme{
+	return newHMACVerifier(scheme{
 		source:       "github",
 		header:       "X-Hub-Signature-256",
 		idHeader:     "X-Github-Delivery",
 		authenticate: authenticateBody,
 		read:         readGitHub,
+		maxBodyBytes: 25 << 20, // the most that GitHub sends
 	}, secrets)
 }
 
 // HexHMAC verifies a header that holds the body's HMAC-SHA256 in hex, with or without "sha256="
 // before it. The id is the body's hash, unless WithIDField or WithIDHeader says where to find one.
 func HexHMAC(header string, secrets ...string) (*Verifier, error) {
-	return newVerifier(scheme{source: "hmac", header: header, authenticate: authenticateBody, read: readGeneric}, secrets)
+	return newHMACVerifier(scheme{source: "hmac", header: header, authenticate: authenticateBody, read: readGeneric}, secrets)
 }
 
 // Token verifies that a header's whole value is one of the tokens, for senders that do not sign.
@@ -39,12 +40,14 @@ func Token(header string, tokens ...string) (*Verifier, error) {
 	for i, token := range tokens {
 		digests[i] = sha256.Sum256([]byte(strings.TrimSpace(token))) // as HTTP trims a header
 	}
-	authenticate := func(v *Verifier, r request) error { return matchToken(r.header.Get(v.header), digests) }
+	authenticate := func(v *Verifier, r request) (signing.Message, error) {
+		return signing.Message{}, matchToken(r.header.Get(v.header), digests)
+	}
 	return newVerifier(scheme{source: "token", header: header, authenticate: authenticate, read: readGeneric}, tokens)
 }
 
-func authenticateBody(v *Verifier, r request) error {
-	return signing.VerifyBody(v.keys, strings.TrimPrefix(r.header.Get(v.header), "sha256="), r.body)
+func authenticateBody(v *Verifier, r request) (signing.Message, error) {
+	return signing.Message{}, signing.VerifyBody(v.keys, strings.TrimPrefix(r.header.Get(v.header), "sha256="), r.body)
 }
 
 func matchToken(token string, digests [][sha256.Size]byte) error {
@@ -61,7 +64,7 @@ func matchToken(token string, digests [][sha256.Size]byte) error {
 }
 
 func readGeneric(v *Verifier, r request, body payload) (Event, error) {
-	return Event{ID: v.findID(r, body), Type: body.text("type"), Time: body.time("timestamp"), Data: body.json}, nil
+	return Event{ID: v.findID(r, body), Type: body.text("type"), Data: body.json}.at(body, "timestamp"), nil
 }
 
 func readGitHub(v *Verifier, r request, body payload) (Event, error) {

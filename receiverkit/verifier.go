@@ -1,6 +1,7 @@
 package receiverkit
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,15 +28,18 @@ type scheme struct {
 	source       string
 	header       string // holds the signature or token
 	idHeader     string // holds the id, for a sender that signs none
-	authenticate func(v *Verifier, r request) error
+	authenticate func(v *Verifier, r request) (signed signing.Message, err error)
 	read         func(v *Verifier, r request, body payload) (Event, error)
+	mayBeBatch   func(v *Verifier, r request) bool // nil for a sender that sends none
 	feed         feedBody
+	maxBodyBytes int64 // zero unless the sender's bodies can be larger than most
 }
 
 type request struct {
 	header http.Header
 	body   []byte
 	now    time.Time
+	signed signing.Message // what the signature covers, once it has been checked
 }
 
 func newVerifier(s scheme, secrets []string) (*Verifier, error) {
@@ -44,6 +48,25 @@ func newVerifier(s scheme, secrets []string) (*Verifier, error) {
 		return nil, err
 	}
 	return &Verifier{scheme: s, keys: keys, tolerance: signing.DefaultTolerance}, nil
+}
+
+// newHMACVerifier refuses a public key, which would verify nothing.
+func newHMACVerifier(s scheme, secrets []string) (*Verifier, error) {
+	return newCheckedVerifier(s, signing.Builtin("pombo"), secrets)
+}
+
+func newCheckedVerifier(s scheme, signedWith *signing.Scheme, secrets []string) (*Verifier, error) {
+	v, err := newVerifier(s, secrets)
+	if err != nil {
+		return nil, err
+	}
+	for _, secret := range secrets {
+		key, _ := signing.NewKey(strings.TrimSpace(secret)) // newVerifier has refused an empty one
+		if err := signedWith.CheckVerifyingKey(key); err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
 }
 
 // withTrimmed adds each secret without the white space that a file or a paste left around it, so
@@ -61,30 +84,56 @@ func withTrimmed(secrets []string) []string {
 // Authenticate checks a request's signature and reads nothing else. Its error matches one of the
 // signing package's.
 func (v *Verifier) Authenticate(header http.Header, body []byte, now time.Time) error {
-	return v.authenticate(v, request{header, body, now})
+	_, err := v.authenticate(v, request{header: header, body: body, now: now})
+	return err
 }
 
-// Verify authenticates a request and returns its event, or ErrMalformed if it holds none.
+// Verify authenticates a request and returns its event, or ErrMalformed if it holds none or several.
 func (v *Verifier) Verify(header http.Header, body []byte, now time.Time) (Event, error) {
-	if err := v.Authenticate(header, body, now); err != nil {
-		return Event{}, err
-	}
-	return v.event(request{header, body, now})
-}
-
-func (v *Verifier) event(r request) (Event, error) {
-	body, err := parsePayload(r.body, r.header.Get("Content-Type"))
+	events, err := v.VerifyAll(header, body, now)
 	if err != nil {
 		return Event{}, err
 	}
+	if len(events) > 1 {
+		return Event{}, fmt.Errorf("%w: the request is a batch, so read it with VerifyAll", ErrMalformed)
+	}
+	return events[0], nil
+}
+
+// VerifyAll authenticates a request and returns its events: one, or those of a batch in order.
+func (v *Verifier) VerifyAll(header http.Header, body []byte, now time.Time) (events []Event, err error) {
+	r := request{header: header, body: body, now: now}
+	if r.signed, err = v.authenticate(v, r); err != nil {
+		return nil, err
+	}
+	parsed, err := parsePayload(body, header.Get("Content-Type"))
+	if err != nil {
+		return nil, err
+	}
+	if envelopes := v.batchIn(r, parsed); envelopes != nil {
+		return v.unpack(header, envelopes)
+	}
+	event, err := v.event(r, parsed)
+	if err != nil {
+		return nil, err
+	}
+	return []Event{event}, nil
+}
+
+func (v *Verifier) event(r request, body payload) (Event, error) {
 	event, err := v.read(v, r, body)
 	if err != nil {
 		return Event{}, err
 	}
+	return v.complete(event, r.header, r.body)
+}
+
+// complete checks what was read from a body, and adds what every event has.
+func (v *Verifier) complete(event Event, header http.Header, body []byte) (Event, error) {
 	if err := event.validate(); err != nil {
 		return Event{}, err
 	}
-	event.Source, event.Body, event.Header = v.source, r.body, r.header.Clone()
+	event.Source, event.Body, event.Header = v.source, body, header.Clone()
 	event.Header.Del(v.header) // whoever reads a token or a signature can use it
 	return event, nil
 }
@@ -95,7 +144,8 @@ func (v *Verifier) WithSource(name string) *Verifier {
 	return v.with(func(c *Verifier) { c.source = name })
 }
 
-// WithHeader reads the signature or token from another header. Standard and PomboRaw ignore it.
+// WithHeader reads the signature or token from another header. Standard, PomboRaw and the
+// verifiers of a profile ignore it.
 func (v *Verifier) WithHeader(name string) *Verifier {
 	return v.with(func(c *Verifier) { c.header = name })
 }
@@ -105,13 +155,13 @@ func (v *Verifier) WithTolerance(tolerance time.Duration) *Verifier {
 	return v.with(func(c *Verifier) { c.tolerance = tolerance })
 }
 
-// WithIDField makes GitHub, HexHMAC or Token take the id from the first of these top-level
+// WithIDField makes GitHub, HexHMAC, Token or ProfileRaw take the id from the first of these top-level
 // fields that the body has. It must identify the event, not the order or payment it is about.
 func (v *Verifier) WithIDField(names ...string) *Verifier {
 	return v.with(func(c *Verifier) { c.idFields = names })
 }
 
-// WithIDHeader makes GitHub, HexHMAC or Token take the id from a header, where no field gives
+// WithIDHeader makes GitHub, HexHMAC, Token or ProfileRaw take the id from a header, where no field gives
 // one. Headers are not signed, so whoever captures a request can replay it under a new id.
 func (v *Verifier) WithIDHeader(name string) *Verifier {
 	return v.with(func(c *Verifier) { c.idHeader = name })

@@ -32,11 +32,13 @@ type provider struct {
 }
 
 var providers = map[string]provider{
-	"Pombo":    {receiverkit.Pombo, receivertest.Pombo, true, true},
-	"PomboRaw": {receiverkit.PomboRaw, receivertest.PomboRaw, true, true},
-	"Stripe":   {receiverkit.Stripe, receivertest.Stripe, true, true},
-	"Standard": {receiverkit.Standard, receivertest.Standard, true, true},
-	"GitHub":   {receiverkit.GitHub, receivertest.GitHub, false, true},
+	"Pombo":      {receiverkit.Pombo, receivertest.Pombo, true, true},
+	"PomboRaw":   {receiverkit.PomboRaw, receivertest.PomboRaw, true, true},
+	"Stripe":     {receiverkit.Stripe, receivertest.Stripe, true, true},
+	"Standard":   {receiverkit.Standard, receivertest.Standard, true, true},
+	"GitHub":     {receiverkit.GitHub, receivertest.GitHub, false, true},
+	"Profile":    profile(signing.Builtin("svix"), receiverkit.Profile, receivertest.Profile),
+	"ProfileRaw": profile(signing.Builtin("stripe"), receiverkit.ProfileRaw, receivertest.ProfileRaw),
 	"HexHMAC": {
 		verifier: func(secrets ...string) (*receiverkit.Verifier, error) {
 			return receiverkit.HexHMAC("X-Mac", secrets...)
@@ -48,6 +50,16 @@ var providers = map[string]provider{
 		verifier: func(tokens ...string) (*receiverkit.Verifier, error) { return receiverkit.Token("X-Word", tokens...) },
 		sender:   func(token string) receivertest.Sender { return receivertest.Token("X-Word", token) },
 	},
+}
+
+func profile(
+	scheme *signing.Scheme, verifier func(*signing.Scheme, ...string) (*receiverkit.Verifier, error), sender func(*signing.Scheme, string) receivertest.Sender,
+) provider {
+	return provider{
+		func(secrets ...string) (*receiverkit.Verifier, error) { return verifier(scheme, secrets...) },
+		func(secret string) receivertest.Sender { return sender(scheme, secret) },
+		true, true,
+	}
 }
 
 func pair(name string) (*receiverkit.Verifier, receivertest.Sender) {
@@ -148,20 +160,6 @@ func TestEnvelopes(t *testing.T) {
 		event, err := verify(verifier, withHeader(sender.Signed(receivertest.Event{Body: body}), "Webhook-Signature", ""))
 		if want == malformed && !errors.Is(err, receiverkit.ErrMalformed) || want != malformed && event.Key() != want {
 			t.Errorf("%s: got %s, %v; want %q", body, event.Key(), err, want)
-		}
-	}
-}
-
-func TestTimesInTheFormsThatSendersUse(t *testing.T) {
-	verifier, sender := pair("HexHMAC")
-	at := time.Unix(1798900000, 0)
-	for timestamp, want := range map[string]time.Time{
-		`"2027-01-02T11:26:40-03:00"`: at, `1798900000`: at, `"1798900000"`: at, `1798900000000`: at,
-		`"soon"`: {}, `-1`: {}, `1e99`: {}, `null`: {},
-	} {
-		event, err := verify(verifier, sender.Signed(receivertest.Event{Body: `{"timestamp":` + timestamp + `}`}))
-		if err != nil || !event.Time.Equal(want) {
-			t.Errorf("%s: got %v, %v; want %v", timestamp, event.Time, err, want)
 		}
 	}
 }

@@ -107,8 +107,8 @@ func withUnpadded(keys []*Key) []*Key {
 	all := make([]*Key, 0, len(keys))
 	for _, key := range keys {
 		all = append(all, key)
-		if key.lenient != nil && key.hasPrefix(secretPrefix) {
-			all = append(all, &Key{standard: key.lenient})
+		if key.unpadded != nil {
+			all = append(all, &Key{standard: key.unpadded})
 		}
 	}
 	return all

@@ -23,7 +23,7 @@ var ErrEmptySecret = errors.New("the signing secret is empty")
 type Key struct {
 	whole    *macPool // keyed with the secret as written
 	standard *macPool // keyed as Standard Webhooks reads the secret
-	lenient  *macPool // keyed as some of its libraries read base64 with no padding or no prefix; nil if that is the same
+	unpadded *macPool // keyed as some of its libraries read a secret with the wrong padding; nil for any other secret
 
 	private func() ed25519.PrivateKey // made on first use, since few keys need one
 	public  ed25519.PublicKey         // nil unless the secret is a public key
@@ -45,8 +45,9 @@ func NewKey(secret string) (*Key, error) {
 	}
 	key := &Key{whole: newMACPool([]byte(secret)), standard: newMACPool(standard), public: parsePublicKey(secret)}
 	key.private = sync.OnceValue(func() ed25519.PrivateKey { return privateKeyOf(secret) })
-	if lenient := decodeKey(strings.TrimPrefix(secret, secretPrefix)); len(lenient) > 0 && !bytes.Equal(lenient, standard) {
-		key.lenient = newMACPool(lenient)
+	encoded, ok := strings.CutPrefix(secret, secretPrefix)
+	if decoded := decodeKey(encoded); ok && len(decoded) > 0 && !bytes.Equal(decoded, standard) {
+		key.unpadded = newMACPool(decoded)
 	}
 	return key, nil
 }

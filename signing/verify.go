@@ -65,7 +65,7 @@ func (k *Key) madeStandard(claimed []digest, headers StandardHeaders, body []byt
 		return madeEd25519(k.public, headers, body)
 	}
 	return k.standard.sum(body, headers.ID, headers.Timestamp).isAmong(claimed) ||
-		k.lenient != nil && k.lenient.sum(body, headers.ID, headers.Timestamp).isAmong(claimed)
+		k.unpadded != nil && k.unpadded.sum(body, headers.ID, headers.Timestamp).isAmong(claimed)
 }
 
 // VerifyBody checks that signature is the hex HMAC of the body under any of the keys.

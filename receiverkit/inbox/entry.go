@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/pombo/pombo/receiverkit"
@@ -71,7 +72,27 @@ func scanEntry(rows *sql.Rows) (Entry, error) {
 		e.NextAttempt = time.UnixMicro(dueAt.Int64).UTC()
 	}
 	err = json.Unmarshal(header, &e.Header)
+	e.Test, e.UnreadTime = e.Header[testExtra] != nil, e.Header.Get(unreadTimeExtra)
+	delete(e.Header, testExtra)
+	delete(e.Header, unreadTimeExtra)
 	return e, err
+}
+
+// Fields that few events have are saved among the headers, so that a table which exists needs no
+// new columns. No header's name can start with a colon.
+const (
+	testExtra       = ":test"
+	unreadTimeExtra = ":unread-time"
+)
+
+func withExtras(header http.Header, event receiverkit.Event) http.Header {
+	if event.Test {
+		header[testExtra] = []string{"true"}
+	}
+	if event.UnreadTime != "" {
+		header[unreadTimeExtra] = []string{event.UnreadTime}
+	}
+	return header
 }
 
 func rowsAffected(result sql.Result, err error) (int64, error) {

@@ -71,7 +71,7 @@ func (b *Inbox) Receiver(verifier *receiverkit.Verifier, options receiverkit.Opt
 // Save queues an event, without any header whose name suggests a credential. It returns
 // receiverkit.ErrDuplicate if the inbox has the event already.
 func (b *Inbox) Save(ctx context.Context, event receiverkit.Event) error {
-	header, err := json.Marshal(withoutCredentials(event.Header))
+	header, err := json.Marshal(withExtras(withoutCredentials(event.Header), event))
 	if err != nil {
 		return err
 	}

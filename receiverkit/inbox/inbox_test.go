@@ -111,6 +111,15 @@ func TestAnEventIsSavedOnceAsItCameWithoutCredentials(t *testing.T) {
 	})
 }
 
+func TestABatchIsSavedEventByEventWithEveryField(t *testing.T) {
+	p := start(t, testkit.SQLite(t))
+	p.receive(receivertest.Batch(receivertest.Event{ID: "a", Test: true}, receivertest.Event{ID: "b", Body: `{"id":"b","tenant":"t","type":"x","timestamp":"noon","data":1}`}))
+
+	if a, b := p.get("a"), p.get("b"); !a.Test || a.UnreadTime != "" || b.Test || b.UnreadTime != "noon" || len(a.Header) != len(b.Header) || a.Header[":test"] != nil {
+		t.Errorf("got %+v and %+v", a.Event, b.Event)
+	}
+}
+
 func TestEventsAreRoutedByTypeAndUnknownTypesAreDone(t *testing.T) {
 	type invoice struct {
 		Cents int64 `json:"cents"`

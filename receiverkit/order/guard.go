@@ -48,6 +48,10 @@ func (g *Guard) Apply(ctx context.Context, tx *sql.Tx, change Change, apply func
 	if change.Entity == "" {
 		return "", fmt.Errorf("%w: it names no %s", receiverkit.ErrMalformed, g.kind)
 	}
+	if change.Event.Time.IsZero() && change.Event.UnreadTime != "" {
+		return "", fmt.Errorf("%w: its time, %.60q, cannot be read or has no zone, so it cannot be ordered; set Event.Time yourself",
+			receiverkit.ErrMalformed, change.Event.UnreadTime)
+	}
 	entity, err := g.lock(ctx, tx, change)
 	if err != nil {
 		return "", fmt.Errorf("load %s %q: %w", g.kind, change.Entity, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/pombo/pombo/receiverkit"
 	"github.com/pombo/pombo/receiverkit/internal/testkit"
 	"github.com/pombo/pombo/receiverkit/order"
+	"github.com/pombo/pombo/receiverkit/receivertest"
 	"github.com/pombo/pombo/receiverkit/sqlstore"
 )
 
@@ -169,6 +170,27 @@ func TestChangesThatCannotFollowAreDropped(t *testing.T) {
 	ofAnotherTenant := change("p", at("pending", 1))
 	ofAnotherTenant.Event.Tenant = "zeta"
 	l.expect(ofAnotherTenant, order.Apply)
+}
+
+func TestTheTimesThatSendersGiveAreNeverTakenForNone(t *testing.T) {
+	store := testkit.SQLite(t).Store(t)
+	guard := testkit.Must(order.NewGuard(t.Context(), store, "payment", nil))
+	verifier, sender := testkit.Must(receiverkit.HexHMAC("X-Mac", testkit.Secret)), receivertest.HexHMAC("X-Mac", testkit.Secret)
+	judge := func(timestamp string) (verdict order.Verdict, err error) {
+		body := `{"timestamp":` + timestamp + `}`
+		event := testkit.Must(verifier.Verify(sender.Signed(receivertest.Event{Body: body}).Header, []byte(body), time.Now()))
+		err = store.Once(t.Context(), event, func(tx *sql.Tx) (err error) {
+			verdict, err = guard.Apply(t.Context(), tx, order.Change{Event: event, Entity: "p1", State: "any"}, func(order.Change) error { return nil })
+			return err
+		})
+		return verdict, err
+	}
+	if newer, older := testkit.Must(judge("1798900100.5")), testkit.Must(judge("1798900000.5")); newer != order.Apply || older != order.Stale {
+		t.Errorf("got %s and %s", newer, older)
+	}
+	if verdict, err := judge(`"2020-01-01T00:00:00"`); !errors.Is(err, receiverkit.ErrMalformed) {
+		t.Errorf("a time with no zone: got %q, %v", verdict, err)
+	}
 }
 
 func TestMistakesAreRefused(t *testing.T) {

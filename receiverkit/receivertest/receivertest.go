@@ -11,6 +11,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/pombo/pombo/signing"
@@ -21,11 +22,12 @@ const staleAge = signing.DefaultTolerance + time.Minute
 // Event is what a Sender sends. Every field is optional.
 type Event struct {
 	ID     string    // random when empty
-	Tenant string    // left out when empty
+	Tenant string    // when empty, "test" for Profile and Batch, and otherwise left out
 	Type   string    // "test.event" when empty
 	Time   time.Time // now when zero
 	Data   string    // JSON; {} when empty
 	Body   string    // sent in place of the body that the other fields would make
+	Test   bool      // marks an envelope as a test event
 }
 
 // Sender imitates one provider.
@@ -33,8 +35,9 @@ type Sender struct {
 	// URL is where requests go; "http://localhost/" when empty.
 	URL string
 
-	body func(Event) []byte
-	sign func(header http.Header, event Event, at time.Time, body []byte)
+	tenant string // for an event that names none
+	body   func(Event) []byte
+	sign   func(header http.Header, event Event, at time.Time, body []byte)
 }
 
 // Signed returns a request that a receiver should accept.
@@ -80,8 +83,19 @@ func (s Sender) Duplicates(event Event, n int) []*http.Request {
 	return requests
 }
 
+// Batch returns an Event whose body holds the envelopes of several, as pombo sends them to a
+// subscription with a batch setting.
+func Batch(events ...Event) Event {
+	envelopes := make([]string, len(events))
+	for i, event := range events {
+		envelopes[i] = Sender{tenant: "test", body: envelope}.complete(event).Body
+	}
+	return Event{ID: "batch_" + rand.Text(), Body: `{"events":[` + strings.Join(envelopes, ",") + "]}"}
+}
+
 func (s Sender) complete(event Event) Event {
 	event.ID = cmp.Or(event.ID, "evt_"+rand.Text())
+	event.Tenant = cmp.Or(event.Tenant, s.tenant)
 	event.Type = cmp.Or(event.Type, "test.event")
 	event.Data = cmp.Or(event.Data, "{}")
 	if event.Time.IsZero() {

@@ -23,6 +23,23 @@ func PomboRaw(secret string) Sender {
 	return Sender{body: dataAlone, sign: Pombo(secret).sign}
 }
 
+// Profile sends envelopes signed by a scheme. For Ed25519, the receiver needs the secret's PublicKey.
+func Profile(scheme *signing.Scheme, secret string) Sender {
+	keys := must(signing.NewKeys(secret))
+	return Sender{tenant: "test", body: envelope, sign: func(header http.Header, event Event, at time.Time, body []byte) {
+		signed := http.Header{}
+		scheme.Sign(signed, keys, signing.Message{ID: event.ID, Tenant: event.Tenant, Type: event.Type, Time: at, Body: body})
+		for name, values := range signed {
+			header.Set(name, values[0]) // in canonical form, as a server would present it
+		}
+	}}
+}
+
+// ProfileRaw sends an event's Data alone, signed by a scheme.
+func ProfileRaw(scheme *signing.Scheme, secret string) Sender {
+	return Sender{body: dataAlone, sign: Profile(scheme, secret).sign}
+}
+
 // Standard sends envelopes with the headers of Standard Webhooks.
 func Standard(secret string) Sender {
 	keys := must(signing.NewKeys(secret))
@@ -72,7 +89,8 @@ func envelope(event Event) []byte {
 		Tenant    string    `json:"tenant,omitempty"`
 		Type      string    `json:"type"`
 		Timestamp time.Time `json:"timestamp"`
-	}{event.ID, event.Tenant, event.Type, event.Time.UTC()}, "data", event.Data)
+		Test      bool      `json:"test,omitempty"`
+	}{event.ID, event.Tenant, event.Type, event.Time.UTC(), event.Test}, "data", event.Data)
 }
 
 func stripeEvent(event Event) []byte {
