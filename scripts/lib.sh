@@ -56,6 +56,10 @@ packages_for() {
 	Node.js/*) echo nodejs npm ;;
 	Python/pacman) echo python ;;
 	Python/*) echo python3 ;;
+	nginx/*) echo nginx ;;
+	OpenSSL/*) echo openssl ;;
+	curl/*) echo curl ;;
+	PgBouncer/*) echo pgbouncer ;;
 	GCC/apt-get) echo gcc libc6-dev ;;
 	GCC/apk) echo gcc musl-dev ;;
 	GCC/*) echo gcc ;;

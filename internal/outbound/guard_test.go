@@ -9,7 +9,7 @@ import (
 
 // These tests only ask the guard for its verdict: nothing is dialled or looked up.
 
-func networks(t *testing.T, texts string) (parsed []Network) {
+func networks(t testing.TB, texts string) (parsed []Network) {
 	for text := range strings.FieldsSeq(texts) {
 		var n Network
 		if err := n.UnmarshalText([]byte(text)); err != nil {

@@ -38,7 +38,11 @@ var (
 	number = regexp.MustCompile(`^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 	// What follows the offset: Java's [Europe/Paris], JavaScript's (zone name) and Go's monotonic clock.
 	dateRemark = regexp.MustCompile(`\[.*\]$| \(.*\)$| m=[-+][\d.]+$`)
-	weekday    = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? `)
+	// Rails puts a zone's name before its offset.
+	nameBeforeOffset = regexp.MustCompile(` [A-Z]+( [-+]\d\d:\d\d)$`)
+	// PostgreSQL's own style puts the year between the time and its zone.
+	yearBeforeZone = regexp.MustCompile(` (\d{4}) ([A-Z]+|[-+][\d:]+)$`)
+	weekday        = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? `)
 	// The time of day, an offset and a zone's name. Go prints an offset as the name of a zone that has none.
 	timeOfDay = regexp.MustCompile(`[T ](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:(?:GMT|UTC)?([-+]\d\d):?(\d\d)?(?: [-+]\d+)?)? ?([A-Za-z]+)?`)
 
@@ -56,6 +60,8 @@ var (
 func parseDate(text string) (time.Time, bool) {
 	text = strings.Join(strings.Fields(text), " ")
 	text = weekday.ReplaceAllString(dateRemark.ReplaceAllString(text, ""), "")
+	text = nameBeforeOffset.ReplaceAllString(text, "$1")
+	text = yearBeforeZone.ReplaceAllString(text, " $2 $1")
 	parts := timeOfDay.FindStringSubmatch(text)
 	if parts == nil {
 		return time.Time{}, false
@@ -68,7 +74,7 @@ func parseDate(text string) (time.Time, bool) {
 	} else if !known {
 		return time.Time{}, false
 	}
-	rest := strings.TrimSpace(strings.Replace(text, parts[0], " ", 1))
+	rest := strings.Join(strings.Fields(strings.Replace(text, parts[0], " ", 1)), " ")
 	for _, layout := range dayLayouts {
 		if midnight, wrong := time.Parse(layout, rest); wrong == nil {
 			return midnight.Add(clock - offset), err == nil

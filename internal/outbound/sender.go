@@ -2,31 +2,19 @@
 package outbound
 
 import (
-	"bytes"
 	"context"
 	"crypto/x509"
-	"errors"
-	"fmt"
-	"io"
+	"encoding/base64"
+	"maps"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync"
-	"sync/atomic"
-	"syscall"
 	"time"
 )
 
 // LongestTimeout is the most that an attempt may be given.
 const LongestTimeout = 60 * time.Second
-
-const (
-	keptBytes    = 4 << 10
-	drainedBytes = 64 << 10 // reading this much costs less than a new connection
-	bodyPatience = time.Second
-)
 
 // Config is the operator's settings for outgoing requests.
 type Config struct {
@@ -38,18 +26,33 @@ type Config struct {
 
 // Sender is safe for concurrent use.
 type Sender struct {
-	config Config
-	routes sync.Map // route to transports
+	config  Config
+	sockets *budget
+	pools   *cache[poolKey, *pool]
+	tokens  *cache[tokenKey, *tokenSource]
 }
 
 // NewSender returns a Sender.
-func NewSender(config Config) *Sender { return &Sender{config: config} }
-
-// Close drops idle connections.
-func (s *Sender) Close() {
-	for _, made := range s.routes.Range {
-		made.(transports).pooled.CloseIdleConnections()
+func NewSender(config Config) *Sender {
+	if config.Resolver == nil {
+		config.Resolver = &net.Resolver{Dial: dialNameServer}
 	}
+	return &Sender{
+		config:  config,
+		sockets: &budget{limit: socketLimit(openFileLimit())},
+		pools:   newCache[poolKey](mostPools, poolLifetime, (*pool).close),
+		tokens:  newCache[tokenKey](mostTokens, longestTokenLifetime, func(*tokenSource) {}),
+	}
+}
+
+// Sockets returns how many requests may be in flight at once. Within that number no request
+// lacks a socket.
+func (s *Sender) Sockets() int { return s.sockets.limit / socketsPerDial }
+
+// Close drops idle connections and tokens.
+func (s *Sender) Close() {
+	s.pools.clear()
+	s.tokens.clear()
 }
 
 // Request is one POST.
@@ -63,6 +66,8 @@ type Request struct {
 	Body     []byte
 	Timeout  time.Duration
 	KeepBody bool // of a 2xx too
+
+	forToken bool // the reply's body is what matters, so more is kept and it is waited for
 }
 
 // Fault is why a request got no response.
@@ -82,7 +87,7 @@ const (
 type Reply struct {
 	Status     int
 	Location   string
-	RetryAfter string
+	RetryAfter string // as it came; Wait reads it
 	Body       string
 
 	Fault Fault
@@ -95,98 +100,56 @@ type Reply struct {
 	Earlier []Reply
 }
 
-// Post sends the request and follows no redirect.
-func (s *Sender) Post(ctx context.Context, request Request) (reply Reply) {
-	started := time.Now()
-	defer func() { reply.Started, reply.Duration = started, time.Since(started) }()
-	deadline := started.Add(request.Timeout)
-	ctx, cancel := context.WithDeadline(context.WithValue(ctx, deadlineKey{}, deadline), deadline)
+// after returns the reply with another as its last predecessor.
+func (r Reply) after(previous Reply) Reply {
+	earlier := previous.Earlier
+	previous.Earlier = nil
+	r.Earlier = append(append(earlier, previous), r.Earlier...)
+	return r
+}
+
+// Post sends the request and follows no redirect. The timeout covers all of it: fetching a token,
+// connecting, and any resends.
+func (s *Sender) Post(ctx context.Context, request Request) Reply {
+	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
 	defer cancel()
+	switch auth := request.Auth; {
+	case auth == nil:
+		return s.send(ctx, request, "")
+	case auth.Type == OAuth2:
+		return s.sendWithToken(ctx, request)
+	default:
+		return s.send(ctx, request, "Basic "+basicCredentials(auth.Username, auth.Password))
+	}
+}
 
-	response, err := s.exchange(ctx, request)
-	if err != nil {
-		return failure(err, request.Timeout)
-	}
-	defer response.Body.Close()
-	reply = Reply{Status: response.StatusCode, RetryAfter: response.Header.Get("Retry-After")}
-	if reply.Status/100 == 3 {
-		reply.Location = fmt.Sprintf("%.2048s", strings.ToValidUTF8(response.Header.Get("Location"), "\uFFFD"))
-	}
-	if response.ContentLength != 0 {
-		defer time.AfterFunc(bodyPatience, cancel).Stop() // the status has decided already
-		if request.KeepBody || reply.Status/100 != 2 {
-			kept, _ := io.ReadAll(io.LimitReader(response.Body, keptBytes))
-			reply.Body = string(kept)
+func basicCredentials(username, password string) string {
+	return base64.StdEncoding.EncodeToString([]byte(username + ":" + password))
+}
+
+var acceptAnything = []string{"*/*"}
+
+// completeHeader returns a copy of the header with what every request needs. Keys are in the case
+// that their owner chose, so Header.Get would miss them.
+func completeHeader(given http.Header, authorization string) http.Header {
+	header := make(http.Header, len(given)+2)
+	maps.Copy(header, given)
+	hasAccept := false
+	for name := range given {
+		switch {
+		case strings.EqualFold(name, "Accept"):
+			hasAccept = true
+		case strings.EqualFold(name, "Authorization") && authorization != "":
+			delete(header, name)
+		case strings.EqualFold(name, "User-Agent") && name != "User-Agent":
+			header["User-Agent"] = []string{""} // or net/http would send its own too
 		}
-		_, _ = io.CopyN(io.Discard, response.Body, drainedBytes)
 	}
-	return reply
-}
-
-func (s *Sender) exchange(ctx context.Context, request Request) (*http.Response, error) {
-	if s.config.Proxy != nil {
-		if err := s.checkBeforeProxy(ctx, request.Tenant, request.URL); err != nil {
-			return nil, err
-		}
+	if !hasAccept { // Firewalls take a request without it for a bot's.
+		header["Accept"] = acceptAnything
 	}
-	var reused, answered atomic.Bool
-	trace := &httptrace.ClientTrace{
-		GotConn:              func(info httptrace.GotConnInfo) { reused.Store(info.Reused) },
-		GotFirstResponseByte: func() { answered.Store(true) },
+	if authorization != "" {
+		header["Authorization"] = []string{authorization}
 	}
-	route := s.transportsFor(request.Tenant, request.URL.Scheme)
-	response, err := route.pooled.RoundTrip(s.newPost(httptrace.WithClientTrace(ctx, trace), request))
-	if err != nil && reused.Load() && !answered.Load() && ctx.Err() == nil {
-		// The receiver had closed the idle connection, which is no failure of its own.
-		response, err = route.fresh.RoundTrip(s.newPost(ctx, request))
-	}
-	if err == nil && s.config.Proxy != nil && response.StatusCode == http.StatusProxyAuthRequired && request.URL.Scheme == "http" {
-		response.Body.Close()
-		return nil, errProxyAuth
-	}
-	return response, err
-}
-
-func (s *Sender) newPost(ctx context.Context, request Request) *http.Request {
-	target := request.URL
-	if target.RawPath != "" && !strings.HasPrefix(target.RawPath, "//") && (s.config.Proxy == nil || target.Scheme == "https") {
-		target = new(*target)
-		target.Opaque = target.RawPath // net/url would escape the path its own way
-	}
-	post := http.Request{
-		Method: http.MethodPost, URL: target, Header: request.Header,
-		Body: io.NopCloser(bytes.NewReader(request.Body)), ContentLength: int64(len(request.Body)),
-	}
-	return post.WithContext(ctx)
-}
-
-func failure(err error, timeout time.Duration) Reply {
-	operation, _ := errors.AsType[*net.OpError](err)
-	lookup, _ := errors.AsType[*net.DNSError](err)
-	netErr, _ := errors.AsType[net.Error](err)
-	switch {
-	case errors.Is(err, ErrRefused):
-		if operation != nil {
-			err = operation.Err // without the address that a name resolved to
-		}
-		return Reply{Fault: Refused, Error: err.Error()}
-	case errors.Is(err, errProxyAuth), operation != nil && operation.Op == "proxyconnect",
-		errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.Is(err, syscall.ENOBUFS),
-		errors.Is(err, syscall.EADDRNOTAVAIL) && operation != nil && isIPv4(operation.Addr):
-		return Reply{Fault: Ours, Error: err.Error()}
-	case lookup != nil:
-		return Reply{Fault: Unreachable, Error: "lookup " + lookup.Name + ": " + lookup.Err}
-	case netErr != nil && netErr.Timeout():
-		return Reply{Fault: TimedOut, Error: "timeout: no response within " + timeout.String()}
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return Reply{Fault: Unreachable, Error: "the connection was closed before a response"}
-	}
-	cause, _, _ := strings.Cut(err.Error(), ` "`) // it quotes what came back, which may be an echo of the request
-	return Reply{Fault: Unreachable, Error: fmt.Sprintf("%.300s", strings.ToValidUTF8(cause, "\uFFFD"))}
-}
-
-// A host without IPv6 gives the same error for such an address as one that is out of ports.
-func isIPv4(address net.Addr) bool {
-	tcp, ok := address.(*net.TCPAddr)
-	return ok && tcp.IP.To4() != nil
+	return header
 }
