@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/pombo/pombo/client"
@@ -16,7 +17,8 @@ type listenCommand struct {
 	Secret       string `env:"POMBO_SECRET" placeholder:"SECRET" help:"The secret to sign with. By default the subscription's, or a new one that is printed."`
 	Subscription string `short:"s" placeholder:"ID" help:"Act as this subscription: forward only what it wants, with its secret and its kind of body."`
 	Type         string `placeholder:"TYPE" help:"Only events of this type."`
-	branding
+	Insecure     bool   `help:"Accept any certificate from the local server, such as a self-signed one."`
+	signingFlags
 	format
 }
 
@@ -66,7 +68,7 @@ func (c listenCommand) forwarder(ctx context.Context, term terminal, tenant clie
 	if err != nil {
 		return nil, err
 	}
-	f := &forwarder{term: term, format: c.format, branding: c.branding, url: target}
+	f := &forwarder{term: term, format: c.format, url: target, transport: forwardTransport(c.Insecure)}
 	secret := client.Secret{Secret: c.Secret}
 	if c.Subscription != "" {
 		subscription, err := tenant.Subscription(ctx, c.Subscription)
@@ -82,7 +84,13 @@ func (c listenCommand) forwarder(ctx context.Context, term terminal, tenant clie
 		secret.Secret = signing.GenerateSecret()
 		term.notef("Signing with %s; give it as --secret to keep it.", secret.Secret)
 	}
-	f.keys, err = keysOf(secret.Secret)
+	if f.keys, err = keysOf(secret.Secret); err != nil {
+		return nil, err
+	}
+	if slices.Contains(c.Signing, "ed25519") {
+		term.notef("The public key is %s", f.keys[0].PublicKey())
+	}
+	f.schemes, err = c.signingSchemes(term, f.keys)
 	return f, err
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -26,10 +27,11 @@ const (
 type forwarder struct {
 	term terminal
 	format
-	branding
-	url  *url.URL
-	keys []*signing.Key
-	raw  bool // send the data alone
+	transport *http.Transport
+	schemes   []*signing.Scheme
+	url       *url.URL
+	keys      []*signing.Key
+	raw       bool // send the data alone
 }
 
 // forwarded is a line of listen --json.
@@ -50,7 +52,7 @@ func (f *forwarder) forward(ctx context.Context, event client.FeedEvent) {
 		attempt, err = f.post(ctx, event)
 	}
 	if err != nil {
-		attempt.Error = err.Error()
+		attempt.Error = err.Error() + remedyFor(err)
 	}
 
 	if f.JSON {
@@ -64,14 +66,26 @@ func (f *forwarder) forward(ctx context.Context, event client.FeedEvent) {
 	f.term.printf("%s", line)
 }
 
+func remedyFor(err error) string {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return "; to accept a local server's own certificate, add --insecure"
+	}
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
+		return "; if the server speaks plain HTTP, start --forward-to with http://"
+	}
+	return ""
+}
+
 func isDialError(err error) bool {
 	operation, ok := errors.AsType[*net.OpError](err)
 	return ok && operation.Op == "dial"
 }
 
-// A transport follows no redirect, as the service does not. Each event gets a new connection,
+// forwardTransport follows no redirect, as the service does not. Each event gets a new connection,
 // since a server that reloads leaves dead ones behind.
-var forwardTransport = &http.Transport{DisableKeepAlives: true}
+func forwardTransport(insecure bool) *http.Transport {
+	return &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: insecure}}
+}
 
 func (f *forwarder) post(ctx context.Context, event client.FeedEvent) (attempt client.Attempt, err error) {
 	ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
@@ -87,11 +101,11 @@ func (f *forwarder) post(ctx context.Context, event client.FeedEvent) (attempt c
 	if err != nil {
 		return attempt, err
 	}
-	req.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"pombo/" + version.String()}, "X-Attempt": {"1"}}
-	for name, value := range f.signatureHeaders(f.keys, event.ID, attempt.StartedAt, body) {
-		req.Header.Set(name, value)
+	req.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"pombo/" + version.String()}, "Accept": {"*/*"}, "X-Attempt": {"1"}}
+	for _, scheme := range f.schemes {
+		scheme.Sign(req.Header, f.keys, signing.Message{ID: event.ID, Tenant: event.Tenant, Type: event.Type, Time: attempt.StartedAt, Body: body})
 	}
-	resp, err := forwardTransport.RoundTrip(req)
+	resp, err := f.transport.RoundTrip(req)
 	if err != nil {
 		return attempt, err
 	}

@@ -115,6 +115,28 @@ func TestListenLosesNothingWhileEitherSideIsDown(t *testing.T) {
 	}
 }
 
+func TestListenToASelfSignedServerNeedsInsecure(t *testing.T) {
+	t.Parallel()
+	sh, service := acmeShell(t)
+	local := testkit.NewReceiver(t)
+	server := httptest.NewTLSServer(local)
+	t.Cleanup(server.Close)
+	strict := sh.start("listen", "--forward-to", server.URL)
+	lax := sh.start("listen", "--forward-to", server.URL, "--insecure", "--signing", "ed25519,github")
+	strict.err.await(t, "Forwarding")
+	lax.err.await(t, "Forwarding")
+	service.Publish("acme", "a.b", "1")
+	strict.out.await(t, "add --insecure")
+	lax.out.await(t, "200 OK")
+
+	got := local.Requests()
+	if len(got) != 1 || got[0].Header.Get("X-GitHub-Event") != "a.b" || got[0].Header.Get("X-Signature") != "" {
+		t.Fatalf("got %+v", got)
+	}
+	public := testkit.Must(signing.NewKeys(regexp.MustCompile(`whpk_\S+`).FindString(lax.err.String())))(t)
+	testkit.Must(signing.Builtin("ed25519").Verify(got[0].Header, public, []byte(got[0].Body), time.Now(), time.Hour))(t)
+}
+
 func TestListenEndsWithItsToken(t *testing.T) {
 	t.Parallel()
 	service := testkit.Start(t)

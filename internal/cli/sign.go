@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"
@@ -19,13 +20,8 @@ import (
 // signedBody is the arguments that sign and verify share.
 type signedBody struct {
 	File   string   `arg:"" default:"-" help:"The request's body, byte for byte. - is standard input, and the default."`
-	Secret []string `required:"" sep:"none" env:"POMBO_SECRET" placeholder:"SECRET" help:"The subscription's secret. Repeat the flag for those of a rotation."`
-	branding
-}
-
-// branding is the flag for a service that was started with its own name for the header.
-type branding struct {
-	SignatureHeader string `env:"POMBO_SIGNATURE_HEADER" default:"X-Signature" help:"The name of the signature's header."`
+	Secret []string `required:"" sep:"none" env:"POMBO_SECRET" placeholder:"SECRET" help:"The subscription's secret, or its public key to verify ed25519. Repeat the flag for those of a rotation."`
+	signingFlags
 }
 
 func (s signedBody) read(term terminal) (keys []*signing.Key, body []byte, err error) {
@@ -55,21 +51,10 @@ func (t terminal) readAll(name string) ([]byte, error) {
 	return content, err
 }
 
-// signatureHeaders returns the headers that sign a delivery.
-func (b branding) signatureHeaders(keys []*signing.Key, id string, at time.Time, body []byte) map[string]string {
-	timestamp := strconv.FormatInt(at.Unix(), 10)
-	return map[string]string{
-		b.SignatureHeader:   signing.Sign(keys, at, body),
-		"X-Timestamp":       timestamp,
-		"Webhook-Id":        id,
-		"Webhook-Timestamp": timestamp,
-		"Webhook-Signature": signing.SignStandard(keys, id, at, body),
-	}
-}
-
 type signCommand struct {
 	signedBody
 	ID        string  `placeholder:"ID" help:"The value of Webhook-Id. By default the body's id, or a random one."`
+	Type      string  `placeholder:"TYPE" help:"The event's type, for a profile that sends it. By default the body's."`
 	Timestamp *uint32 `placeholder:"SECONDS" help:"Sign as of this Unix time instead of now."`
 	format
 }
@@ -77,10 +62,11 @@ type signCommand struct {
 func (signCommand) Help() string {
 	return `Prints the headers with which pombo would send the body, one to a line, as curl takes them.
 
-Example:
+Examples:
 
 	pombo sign --secret "$SECRET" body.json > headers.txt
-	curl -H @headers.txt --json @body.json http://localhost:3000/webhooks`
+	curl -H @headers.txt --json @body.json http://localhost:3000/webhooks
+	pombo sign --secret "$SECRET" --signing github --type invoice.paid body.json`
 }
 
 func (c signCommand) Run(term terminal) error {
@@ -88,14 +74,25 @@ func (c signCommand) Run(term terminal) error {
 	if err != nil {
 		return err
 	}
-	id, at := cmp.Or(c.ID, idIn(body), client.NewEventID()), time.Now()
-	if err := input.ID.Check("--id", id); err != nil {
+	schemes, err := c.signingSchemes(term, keys)
+	if err != nil {
+		return err
+	}
+	message := messageIn(body)
+	message.ID, message.Type = cmp.Or(c.ID, message.ID, client.NewEventID()), cmp.Or(c.Type, message.Type)
+	if err := input.ID.Check("--id", message.ID); err != nil {
 		return err
 	}
 	if c.Timestamp != nil {
-		at = time.Unix(int64(*c.Timestamp), 0)
+		message.Time = time.Unix(int64(*c.Timestamp), 0)
 	}
-	headers := c.signatureHeaders(keys, id, at, body)
+	signed, headers := http.Header{}, map[string]string{}
+	for _, scheme := range schemes {
+		scheme.Sign(signed, keys, message)
+	}
+	for name, values := range signed {
+		headers[name] = values[0]
+	}
 	if c.JSON {
 		return term.printJSON(headers)
 	}
@@ -105,13 +102,20 @@ func (c signCommand) Run(term terminal) error {
 	return nil
 }
 
-// idIn returns the id of an envelope, and is empty for any other body.
-func idIn(body []byte) string {
-	var envelope struct {
-		ID string `json:"id"`
+// messageIn takes the id, tenant and type from an envelope, and leaves out what another body lacks.
+func messageIn(body []byte) signing.Message {
+	var fields map[string]jsontext.Value
+	_ = json.Unmarshal(body, &fields, input.Payload) // a body need not be an object, or JSON
+	text := func(name string) (value string) {
+		_ = json.Unmarshal(fields[name], &value) // nor need it have the field
+		return value
 	}
-	if json.Unmarshal(body, &envelope, input.Payload) != nil || input.ID.Check("id", envelope.ID) != nil {
-		return ""
+	message := signing.Message{Tenant: text("tenant"), Type: text("type"), Time: time.Now(), Body: body}
+	if id := text("id"); input.ID.Check("id", id) == nil {
+		message.ID = id
 	}
-	return envelope.ID
+	if fields["events"] != nil && len(fields) == 1 {
+		message.ID = "batch_" + client.NewEventID() // or a receiver would not take it for a batch
+	}
+	return message
 }

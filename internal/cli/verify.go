@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 type verifyCommand struct {
 	signedBody
-	Signature string         `xor:"signature" required:"" placeholder:"VALUE" help:"The value of X-Signature (t=...,v1=...), or of Webhook-Signature (v1,...)."`
+	Signature string         `xor:"signature" required:"" placeholder:"VALUE" help:"The value of the signature's header: t=...,v1=..., v1,..., v1a,... or sha256=..."`
 	Headers   string         `xor:"signature" required:"" placeholder:"FILE" help:"A file of the request's headers, one to a line, instead of --signature."`
 	ID        string         `placeholder:"ID" help:"The value of Webhook-Id, to go with a Webhook-Signature."`
 	Timestamp string         `placeholder:"SECONDS" help:"The value of Webhook-Timestamp, to go with a Webhook-Signature."`
@@ -24,7 +25,7 @@ type verifyCommand struct {
 }
 
 func (verifyCommand) Help() string {
-	return `If the signature fails, it tries the usual mistakes to tell which one was made: a stale timestamp, a body that gained a newline or was re-serialised, or the wrong secret.
+	return `It tells a built-in signing profile from the headers. If the signature fails, it tries the usual mistakes to tell which one was made: a stale timestamp, a body that gained a newline or was re-serialised, or the wrong secret.
 
 Examples:
 
@@ -66,25 +67,62 @@ func (c verifyCommand) verifier(term terminal) (verifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	now, tolerance := time.Now(), time.Duration(c.Tolerance)
-	if signature := header.Get(c.SignatureHeader); signature != "" {
-		return func(keys []*signing.Key, body []byte) error {
-			return signing.Verify(keys, signature, body, now, tolerance)
-		}, nil
+	for name, value := range map[string]string{"Webhook-Id": c.ID, "Svix-Id": c.ID, "Webhook-Timestamp": c.Timestamp, "Svix-Timestamp": c.Timestamp} {
+		if value != "" {
+			header.Set(name, value)
+		}
 	}
-	standard := signing.StandardHeaders{
-		ID: cmp.Or(c.ID, header.Get("Webhook-Id")), Timestamp: cmp.Or(c.Timestamp, header.Get("Webhook-Timestamp")), Signature: header.Get("Webhook-Signature"),
+	if len(c.Signing) == 0 {
+		if c.Signing, err = c.profileOf(header); err != nil {
+			return nil, err
+		}
 	}
-	switch {
-	case standard.Signature == "":
-		return nil, fmt.Errorf("there is no value of %s or Webhook-Signature to check", c.SignatureHeader)
-	case standard.ID == "" || standard.Timestamp == "":
-		return nil, errors.New("a Webhook-Signature covers Webhook-Id and Webhook-Timestamp too; give them as --id and --timestamp")
+	schemes, err := c.schemes(term)
+	if err != nil {
+		return nil, err
 	}
+	if header.Get(c.SignatureHeader) != "" && slices.Equal(c.Signing, []string{"pombo"}) {
+		header.Del("Webhook-Signature") // or a good one would hide a fault in the signature that most receivers check
+	}
+	now := time.Now()
 	return func(keys []*signing.Key, body []byte) error {
-		return signing.VerifyStandard(keys, standard, body, now, tolerance)
+		for _, scheme := range schemes {
+			_, err := scheme.Verify(header, keys, body, now, time.Duration(c.Tolerance))
+			if err != nil {
+				return cmp.Or(scheme.CheckVerifyingKey(keys[0]), err)
+			}
+		}
+		return nil
 	}, nil
 }
+
+// profileOf tells the built-in profile from the headers that a request has.
+func (c verifyCommand) profileOf(header http.Header) ([]string, error) {
+	standard, hasKeyPair := header.Get("Webhook-Signature"), slices.ContainsFunc(c.Secret, ed25519Key.MatchString)
+	name, prefix := "pombo", ""
+	switch {
+	case strings.Contains(standard, "v1a,") && (hasKeyPair || !strings.Contains(standard, "v1,")):
+		name, prefix = "ed25519", "Webhook"
+	case header.Get(c.SignatureHeader) != "":
+	case standard != "":
+		prefix = "Webhook"
+	case header.Get("Svix-Signature") != "":
+		name, prefix = "svix", "Svix"
+	case header.Get("Stripe-Signature") != "":
+		name = "stripe"
+	case header.Get("X-Hub-Signature-256") != "":
+		name = "github"
+	default:
+		return nil, fmt.Errorf("there is no value of %s, Webhook-Signature or another built-in profile's header to check; "+
+			"for a profile of your own, give its file as --signing", c.SignatureHeader)
+	}
+	if prefix != "" && (header.Get(prefix+"-Id") == "" || header.Get(prefix+"-Timestamp") == "") {
+		return nil, fmt.Errorf("a %[1]s-Signature covers %[1]s-Id and %[1]s-Timestamp too; give them as --id and --timestamp", prefix)
+	}
+	return []string{name}, nil
+}
+
+var ed25519Key = regexp.MustCompile(`^\s*wh[ps]k_`)
 
 // headerLine also finds a header in what curl -v prints.
 var headerLine = regexp.MustCompile(`(?:^|[\r\n])[<> \t]*([\w-]+):([^\r\n]*)`)
@@ -92,14 +130,14 @@ var headerLine = regexp.MustCompile(`(?:^|[\r\n])[<> \t]*([\w-]+):([^\r\n]*)`)
 func (c verifyCommand) header(term terminal) (http.Header, error) {
 	header := http.Header{}
 	if c.Headers == "" {
-		signature, name := strings.TrimSpace(c.Signature), c.SignatureHeader
+		signature := strings.TrimSpace(c.Signature)
 		if pasted := headerLine.FindStringSubmatch(signature); pasted != nil {
 			signature = strings.TrimSpace(pasted[2])
+			header.Set(pasted[1], signature)
 		}
-		if strings.HasPrefix(signature, "v1,") {
-			name = "Webhook-Signature"
+		for _, name := range c.headersFor(signature) {
+			header.Set(name, signature)
 		}
-		header.Set(name, signature)
 		return header, nil
 	}
 	if c.Headers == "-" && c.File == "-" {
@@ -110,4 +148,16 @@ func (c verifyCommand) header(term terminal) (http.Header, error) {
 		header.Add(line[1], strings.TrimSpace(line[2]))
 	}
 	return header, err
+}
+
+// headersFor names the headers in which the built-in profiles put a signature of this form.
+func (c verifyCommand) headersFor(signature string) []string {
+	switch {
+	case strings.HasPrefix(signature, "v1,"), strings.HasPrefix(signature, "v1a,"):
+		return []string{"Webhook-Signature", "Svix-Signature"}
+	case strings.HasPrefix(signature, "sha256="):
+		return []string{"X-Hub-Signature-256"}
+	default:
+		return []string{c.SignatureHeader, "Stripe-Signature"}
+	}
 }

@@ -54,14 +54,21 @@ func diagnose(err error, verify verifier, secrets []string, body []byte) string 
 		return fmt.Sprintf("the secret and the body are right, but the timestamp is stale: %v; for a saved request, raise --tolerance", err)
 	case errors.Is(err, signing.ErrTooNew):
 		return fmt.Sprintf("the secret and the body are right, but the %v", err)
+	case errors.Is(err, signing.ErrWrongKey):
+		return err.Error()
+	case errors.Is(err, signing.ErrNoSignature):
+		return "the headers hold no signature of that profile"
 	case !errors.Is(err, signing.ErrMismatch):
-		return fmt.Sprintf("%v; it should read t=<seconds>,v1=<hex>, or v1,<base64>", err)
+		return fmt.Sprintf("%v; it should read t=<seconds>,v1=<hex>, v1,<base64>, sha256=<hex>, or as your profile has it", err)
 	case len(body) == 0:
 		return "the body is empty; give the bytes that were received, as a file or on standard input"
 	}
 	genuine := func(body []byte, secrets ...string) bool {
 		keys, err := keysOf(secrets...)
-		return err == nil && !errors.Is(verify(keys, body), signing.ErrMismatch)
+		if err == nil {
+			err = verify(keys, body)
+		}
+		return err == nil || errors.Is(err, signing.ErrTooOld) || errors.Is(err, signing.ErrTooNew)
 	}
 
 	const remedy = "the secret is right, but the body %s; verify the raw bytes as they were received"

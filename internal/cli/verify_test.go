@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/pombo/pombo/internal/testkit"
+	"github.com/pombo/pombo/signing"
 )
 
 const (
@@ -43,6 +45,33 @@ func TestSignAndVerifyAgreeWithTheService(t *testing.T) {
 	} {
 		holds(t, sh.with(flags...).reading(request.Body).ok("verify"), "The signature is valid.")
 	}
+}
+
+func TestSignAndVerifyKnowEveryProfile(t *testing.T) {
+	sh := func() shell { return plainShell(t).reading(envelope) }
+	sign := func(profile string) string { return sh().ok("sign", "--secret", exampleSecret, "--signing", profile) }
+	for _, name := range signing.BuiltinNames() {
+		headers := sign(name)
+		file := fileWith(t, headers)
+		holds(t, sh().ok("verify", "--secret", exampleSecret, "--headers", file), "valid")
+		holds(t, sh().fails("verify", "--secret", "another", "--headers", file), "the secret is most likely wrong")
+		holds(t, sh().reading(envelope+"\n").fails("verify", "--secret", exampleSecret, "--headers", file), "gained a newline")
+
+		signature := regexp.MustCompile(`(?i)signature(?:-256)?: (.*)`).FindStringSubmatch(headers)[1]
+		timestamp := regexp.MustCompile(`(?i)timestamp: (.*)|$`).FindStringSubmatch(headers)[1]
+		holds(t, sh().ok("verify", "--secret", exampleSecret, "--signature", signature, "--id=e1", "--timestamp="+timestamp), "valid")
+	}
+
+	public := testkit.Must(signing.NewKey(exampleSecret))(t).PublicKey()
+	holds(t, sh().ok("verify", "--secret", public, "--headers", fileWith(t, sign("pombo,ed25519"))), "valid")
+	holds(t, sh().fails("verify", "--secret", public, "--headers", fileWith(t, sign("pombo"))), "verifies only the ed25519 profile")
+	holds(t, sh().fails("sign", "--secret", public), "cannot sign")
+	holds(t, sh().fails("sign", "--secret", exampleSecret, "--signing", "svixx"), "pombo, svix, stripe")
+	holds(t, sign("github"), "X-GitHub-Event: a ", "X-GitHub-Delivery: e1 ")
+
+	own := fileWith(t, "\ufeff"+`{"name":"acme","algorithm":"hmac-sha1","content":"{body}","encoding":"hex","headers":{"x-acme":"{tenant} {signature}"}}`)
+	holds(t, sign(own), "x-acme: acme ")
+	holds(t, sh().ok("verify", "--secret", exampleSecret, "--signing", own, "--headers", fileWith(t, sign(own))), "valid")
 }
 
 func TestVerifySaysWhy(t *testing.T) {
