@@ -18,10 +18,12 @@ const (
 	errorPause   = 100 * time.Millisecond
 )
 
+func keyOf(partition int, name string) string { return "asynq:{" + nameOf(partition) + "}:" + name }
+
 // Serve hands the items of a partition's tasks to handle, until ctx ends.
 func (q *Queue) Serve(ctx context.Context, partition int, handle func([]Item)) {
 	name := nameOf(partition)
-	client := blockingClient{q.redis, "asynq:{" + name + "}:pending", ctx.Done(), func(err error) { q.makeRoom(partition, err) }}
+	client := blockingClient{q.redis, keyOf(partition, "pending"), ctx.Done(), func(err error) { q.makeRoom(partition, err) }}
 	server := asynq.NewServerFromRedisClient(client, asynq.Config{
 		Queues:                   map[string]int{name: 1},
 		Concurrency:              8,
@@ -75,6 +77,14 @@ func (c blockingClient) EvalSha(ctx context.Context, sha string, keys []string, 
 		}
 	}
 	return reply
+}
+
+// Subscribe gives Asynq a closed subscription to its channel for cancelling tasks. pombo cancels
+// none, and Asynq would leak a connection every 5s to a Redis whose user may use no channel.
+func (c blockingClient) Subscribe(ctx context.Context, _ ...string) *redis.PubSub {
+	none := c.UniversalClient.Subscribe(ctx)
+	_ = none.Close() // it has no connection yet
+	return none
 }
 
 func (c blockingClient) awaitTask(ctx context.Context, dequeueErr error) <-chan struct{} {

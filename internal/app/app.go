@@ -2,27 +2,22 @@
 package app
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
-	"strconv"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/api"
 	"github.com/pombo/pombo/internal/console/traffic"
 	"github.com/pombo/pombo/internal/datadir"
+	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/subscriptions"
-)
-
-const (
-	shortestKey   = 16
-	drainPatience = 65 * time.Second // a test call's longest
 )
 
 // App is a running node.
@@ -32,6 +27,7 @@ type App struct {
 	Services api.Services
 	Stores   Stores
 
+	server *server
 	closers
 }
 
@@ -50,8 +46,7 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if err := a.Settings.check(); err != nil {
 		return err
 	}
-	listener, err := a.listen()
-	if err != nil {
+	if err := a.listen(log); err != nil {
 		return err
 	}
 	a.onClose(a.Stores.Close)
@@ -72,7 +67,7 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if staleKeys {
 		a.inBackground(a.reseal)
 	}
-	a.serve(listener, a.handler())
+	a.serve(a.handler())
 	a.onClose(stopDelivering) // first, so that attempts and requests finish side by side
 	if a.Settings.Redis != "" || a.Settings.InMemory {
 		return nil
@@ -82,24 +77,6 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	return err
 }
 
-func (a *App) listen() (net.Listener, error) {
-	listener, err := net.Listen("tcp", a.Settings.Listen)
-	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
-	}
-	a.onClose(func() { _ = listener.Close() })
-	address := listener.Addr().(*net.TCPAddr)
-	if key := a.Settings.APIKey; key != "" && len(key) < shortestKey && !address.IP.IsLoopback() {
-		return nil, fmt.Errorf("--api-key: must have at least %d characters when others can reach the service; pombo keygen makes one", shortestKey)
-	}
-	host := address.IP.String()
-	if address.IP.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	a.URL = "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
-	return listener, nil
-}
-
 func (a *App) openStores(ctx context.Context, log *slog.Logger) (err error) {
 	s := &a.Settings
 	if s.InMemory {
@@ -107,19 +84,46 @@ func (a *App) openStores(ctx context.Context, log *slog.Logger) (err error) {
 	} else {
 		err = a.Stores.prepare(&s.StoreSettings)
 	}
-	if err == nil && s.APIKey == "" {
-		s.APIKey, err = keptKey(s.DataDir, func(keys *datadir.Keys) *string { return &keys.API }, access.GenerateKey)
+	if err == nil {
+		err = a.await(ctx, log, "the database", sqldb.IsAway, func() error { return a.Stores.connect(ctx, s.Database) })
 	}
 	if err == nil {
-		err = a.Stores.openDatabase(ctx, s.StoreSettings, store.Config{MaxSize: int64(s.MaxDatabaseSize), TenantBacklog: int64(s.TenantBacklog)})
+		err = a.Stores.openToWrite(ctx, s.StoreSettings, store.Config{MaxSize: int64(s.MaxDatabaseSize), TenantBacklog: int64(s.TenantBacklog)})
 	}
 	if err == nil {
 		err = a.connectRedis(ctx, log)
 	}
-	if err == nil && !s.InMemory {
-		err = a.Stores.upgrade(ctx, s.StoreSettings, log)
+	if err == nil {
+		mayPass := func(err error) bool { return sqldb.IsReadOnly(err) || sqldb.IsAway(err) } // it may have restarted during the wait for Redis
+		err = a.await(ctx, log, "a database that takes writes", mayPass, func() error {
+			return cmp.Or(a.Stores.Store.Probe(ctx), a.Stores.Store.SyncClock(ctx))
+		})
 	}
-	return err
+	if err != nil || s.InMemory {
+		return err
+	}
+	if err := a.Stores.upgrade(ctx, s.StoreSettings, log); err != nil {
+		return err
+	}
+	return a.settleKeys(ctx)
+}
+
+// await calls reach until it returns anything but an error that isAway accepts.
+func (a *App) await(ctx context.Context, log *slog.Logger, what string, isAway func(error) bool, reach func() error) error {
+	complain := rate.Sometimes{Interval: 10 * time.Second}
+	for {
+		err := reach()
+		if !isAway(err) {
+			return err
+		}
+		a.server.stall()
+		complain.Do(func() { log.Warn("waiting for "+what+"; if it is running, check its URL", "error", err) })
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("stopped while waiting for %s: %w", what, err)
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
 }
 
 // prepareInMemory stands a temporary file in for the database.
@@ -157,27 +161,4 @@ func (a *App) reseal(ctx context.Context) {
 		return
 	}
 	a.Services.Log.Info("every secret is encrypted with the first key")
-}
-
-func (a *App) serve(listener net.Listener, handler http.Handler) {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       20 * time.Second,
-		WriteTimeout:      90 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    32 << 10,
-		ErrorLog:          slog.NewLogLogger(a.Services.Log.Handler(), slog.LevelWarn),
-	}
-	server.RegisterOnShutdown(a.Services.History.EndWaits)
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			a.Services.Log.Error("the API has stopped", "error", err)
-		}
-	}()
-	a.onClose(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), drainPatience)
-		defer cancel()
-		_ = server.Shutdown(ctx) // whoever is still waiting gets no 202
-	})
 }

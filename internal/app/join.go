@@ -29,24 +29,41 @@ func (a *App) connectRedis(ctx context.Context, log *slog.Logger) error {
 	a.Stores.Redis = client
 	a.Stores.onClose(func() { _ = client.Close() })
 
-	err = redisx.Await(ctx, client)
-	if err == nil {
-		return redisx.CheckServer(ctx, client)
+	reach := func() error {
+		if err := redisx.Await(ctx, client); err != nil {
+			return fmt.Errorf("cannot reach Redis: %w", err)
+		}
+		if err := redisx.CheckServer(ctx, client); err != nil || a.Settings.Redis == "" {
+			return err
+		}
+		return queue.CheckRights(ctx, client)
 	}
-	// A node that has run before starts while Redis is away, since it can accept events
-	// without it. At a first start the address is more likely to be wrong.
-	if survey, _ := a.Stores.Store.Survey(ctx); survey.Partitions == 0 || redisx.IsRefusal(err) {
-		return fmt.Errorf("cannot reach Redis: %w", err)
+	// A node that has run before starts while Redis is away, since it can accept events without
+	// it. A first start waits, because Redis may hold the data of an earlier release.
+	if survey, _ := a.Stores.Store.Survey(ctx); survey.Partitions == 0 {
+		return a.await(ctx, log, "Redis", redisx.IsAway, reach)
+	}
+	if err = reach(); !redisx.IsAway(err) {
+		return err
 	}
 	log.Warn("Redis is away; events are accepted, and deliveries wait until it is back", "error", err)
 	return nil
+}
+
+// RedisDialer returns the way to the operator's Redis.
+func (s StoreSettings) RedisDialer() (redisx.Dialer, error) {
+	roots, err := rootsWith(s.RedisCAFile)
+	if err != nil {
+		return nil, fmt.Errorf("--redis-ca-file: %w", err)
+	}
+	return redisx.Parse(s.Redis, s.RedisMode, roots)
 }
 
 func (a *App) dialer(ctx context.Context, log *slog.Logger) (redisx.Dialer, error) {
 	s := &a.Settings
 	switch {
 	case s.Redis != "":
-		return redisx.Parse(s.Redis, s.RedisMode)
+		return s.RedisDialer()
 	case s.InMemory:
 		dial, stop := redisx.InMemory()
 		a.Stores.onClose(stop)

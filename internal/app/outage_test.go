@@ -29,11 +29,8 @@ func TestWhileRedisIsAwayEventsAreAcceptedAndDeliveriesWait(t *testing.T) {
 	}
 }
 
-func TestOnlyANodeThatHasRunBeforeStartsWithoutRedis(t *testing.T) {
+func TestANodeThatHasRunBeforeStartsWithoutRedis(t *testing.T) {
 	f, receiver := newFleet(t), testkit.NewReceiver(t)
-	f.Kill()
-	f.wantRefusal("cannot reach Redis")
-	f.Restart()
 	f.start().App.Close()
 
 	f.Kill()

@@ -28,6 +28,7 @@ type Settings struct {
 	APIKey    string  `group:"Serving:" placeholder:"KEY" help:"The first admin key. By default, one is generated in the data directory."`
 	TokenRate float64 `group:"Serving:" default:"100" help:"Requests a second that one tenant's tokens may make of a node; 0 for no limit."`
 
+	TLSSettings
 	PortalSettings
 	MailSettings
 
@@ -66,6 +67,7 @@ type StoreSettings struct {
 	MaxDatabaseSize Bytes       `group:"Storage:" placeholder:"SIZE" help:"Near it, publishes are refused. By default, what the disk has free; no limit with PostgreSQL."`
 	Redis           string      `group:"Storage:" placeholder:"URL" help:"An external Redis for the queue, such as redis://:password@host:6379. It need not be persistent."`
 	RedisMode       redisx.Mode `group:"Storage:" default:"standalone" enum:"standalone,sentinel,cluster" help:"standalone, sentinel or cluster."`
+	RedisCAFile     string      `group:"Storage:" name:"redis-ca-file" placeholder:"FILE" help:"PEM certificates to trust for a rediss:// URL, beside the system's."`
 	MaxMemory       Bytes       `group:"Storage:" default:"256MiB" help:"The private Redis's ceiling."`
 	Partitions      int         `group:"Storage:" placeholder:"N" help:"How many nodes can share the deliveries. By default 1 with SQLite and 4 with PostgreSQL. It can change while all nodes are stopped."`
 	EncryptionKey   []string    `group:"Storage:" placeholder:"KEY" help:"Encrypts secrets at rest. A list rotates: the first encrypts. By default, one is generated in the data directory."`
@@ -102,6 +104,8 @@ func (s *StoreSettings) check() error {
 			"if this Redis holds the data of an earlier release, stop all of its nodes and add the flag, and pombo copies the data over")
 	case s.Redis == "" && s.RedisMode != redisx.Standalone:
 		return errors.New("--redis-mode needs --redis")
+	case s.Redis == "" && s.RedisCAFile != "":
+		return errors.New("--redis-ca-file needs --redis")
 	case s.MaxMemory < 8<<20:
 		return errors.New("--max-memory: must be at least 8MiB; write the unit, as in 512MiB")
 	case s.MaxDatabaseSize != 0 && s.MaxDatabaseSize < 1<<20:
@@ -138,7 +142,7 @@ func (s *Settings) check() error {
 	case !httpguts.ValidHeaderFieldValue(s.UserAgent):
 		return errors.New("--user-agent: has a line break or another control character")
 	}
-	return cmp.Or(s.SigningSettings.check(), s.PortalSettings.check(), s.MailSettings.check(), subscriptions.CheckTimeout("--timeout", s.Timeout))
+	return cmp.Or(s.TLSSettings.check(), s.SigningSettings.check(), s.PortalSettings.check(), s.MailSettings.check(), subscriptions.CheckTimeout("--timeout", s.Timeout))
 }
 
 // parseURL returns nil for no URL. Its error never quotes one, which may hold a password.

@@ -9,11 +9,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/alecthomas/kong"
 	"github.com/gofrs/flock"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/pombo/pombo/internal/datadir"
 	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/subscriptions"
@@ -43,6 +41,7 @@ func (c *closers) Close() {
 }
 
 // OpenStores opens the database for a command that writes to it while no service runs.
+// It generates no key, so the Keyring may be empty.
 func OpenStores(ctx context.Context, settings StoreSettings) (*Stores, error) {
 	s := &Stores{}
 	err := settings.check()
@@ -50,7 +49,10 @@ func OpenStores(ctx context.Context, settings StoreSettings) (*Stores, error) {
 		err = s.prepare(&settings)
 	}
 	if err == nil {
-		err = s.openDatabase(ctx, settings, store.Config{MaxSize: int64(settings.MaxDatabaseSize)})
+		err = s.connect(ctx, settings.Database)
+	}
+	if err == nil {
+		err = s.openToWrite(ctx, settings, store.Config{MaxSize: int64(settings.MaxDatabaseSize)})
 	}
 	if err != nil {
 		s.Close()
@@ -73,12 +75,8 @@ func (s *Stores) read(ctx context.Context, settings StoreSettings) error {
 	if err := settings.check(); err != nil {
 		return err
 	}
-	if settings.Redis == "" && len(settings.EncryptionKey) == 0 {
-		keys, err := settings.DataDir.Keys()
-		if err != nil {
-			return err
-		}
-		settings.EncryptionKey = splitKeys(keys.Encryption)
+	if err := settings.readKeptKey(); err != nil {
+		return err
 	}
 	location := cmp.Or(settings.Database, settings.DataDir.Database())
 	if _, err := os.Stat(location); !sqldb.IsPostgres(location) && errors.Is(err, fs.ErrNotExist) {
@@ -113,33 +111,11 @@ func (s *Stores) prepare(settings *StoreSettings) error {
 	}
 	s.onClose(unlock)
 	settings.Database = cmp.Or(settings.Database, settings.DataDir.Database())
-	if len(settings.EncryptionKey) > 0 {
-		return nil
-	}
-	key, err := keptKey(settings.DataDir, func(keys *datadir.Keys) *string { return &keys.Encryption }, subscriptions.GenerateEncryptionKey)
-	settings.EncryptionKey = splitKeys(key)
-	return err
+	return settings.readKeptKey()
 }
 
-// splitKeys reads a list as the variable of the same name is read.
-func splitKeys(list string) []string { return kong.SplitEscaped(list, ',') }
-
-// keptKey returns one of a data directory's keys, which it generates the first time.
-func keptKey(dir datadir.Dir, pick func(*datadir.Keys) *string, generate func() string) (string, error) {
-	keys, err := dir.Keys()
-	key := pick(&keys)
-	if err == nil && *key == "" {
-		*key = generate()
-		err = dir.SaveKeys(keys)
-	}
-	return *key, err
-}
-
-// openDatabase opens the store to write to it. It keeps other writers out of a SQLite file.
-func (s *Stores) openDatabase(ctx context.Context, settings StoreSettings, config store.Config) error {
-	if err := s.connect(ctx, settings.Database); err != nil {
-		return err
-	}
+// openToWrite opens the store in the connected database. It keeps other writers out of a SQLite file.
+func (s *Stores) openToWrite(ctx context.Context, settings StoreSettings, config store.Config) error {
 	if file := s.DB.File(); file != "" {
 		lock := flock.New(file + "-lock")
 		if locked, err := lock.TryLock(); !locked {

@@ -20,12 +20,13 @@ import (
 // commands is the root. Every flag of a command that is tagged `variables:""` is also a POMBO_
 // variable; elsewhere a flag needs an env tag of its own.
 type commands struct {
-	Demo   demoCommand   `cmd:"" group:"service" help:"See it work, in a few seconds and with nothing to set up."`
-	Serve  serveCommand  `cmd:"" group:"service" variables:"" help:"Run the service."`
-	Export exportCommand `cmd:"" group:"service" variables:"" help:"Back up everything to one file."`
-	Import importCommand `cmd:"" group:"service" variables:"" help:"Restore an export into an empty store."`
-	Doctor doctorCommand `cmd:"" group:"service" variables:"" help:"Check the set-up and the store, and say what to do."`
-	Keygen keygenCommand `cmd:"" group:"service" help:"Make an API key and an encryption key."`
+	Demo         demoCommand         `cmd:"" group:"service" help:"See it work, in a few seconds and with nothing to set up."`
+	Serve        serveCommand        `cmd:"" group:"service" variables:"" help:"Run the service."`
+	Export       exportCommand       `cmd:"" group:"service" variables:"" help:"Back up everything to one file."`
+	Import       importCommand       `cmd:"" group:"service" variables:"" help:"Restore an export into an empty store."`
+	Doctor       doctorCommand       `cmd:"" group:"service" variables:"" help:"Check the set-up and the store, and say what to do."`
+	ResetSecrets resetSecretsCommand `cmd:"" group:"service" variables:"" help:"Go on after losing the encryption key, with new secrets."`
+	Keygen       keygenCommand       `cmd:"" group:"service" help:"Make an API key and an encryption key."`
 
 	Publish       publishCommand       `cmd:"" group:"api" help:"Publish the events in a file."`
 	Subscriptions subscriptionsCommand `cmd:"" group:"api" help:"List, create, change and test a tenant's subscriptions."`
@@ -95,6 +96,7 @@ func newParser(options ...kong.Option) *kong.Kong {
 		kong.Vars{"version": "pombo " + version.String(), "data_dir": datadir.Default},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true, WrapUpperBound: 110}),
 		kong.PostBuild(addVariables),
+		kong.Resolvers(kong.ResolverFunc(secretFromFile)),
 		groups,
 	)...)
 }
@@ -123,7 +125,7 @@ func commandOf(err error) string {
 func addVariables(parser *kong.Kong) error {
 	for _, command := range parser.Model.Children {
 		for _, flag := range command.Flags {
-			if command.Tag.Has("variables") && len(flag.Envs) == 0 {
+			if command.Tag.Has("variables") && len(flag.Envs) == 0 && !flag.Tag.Has("novariable") {
 				flag.Envs = []string{"POMBO_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
 				flag.Tag.Envs = flag.Envs
 			}

@@ -59,7 +59,7 @@ func (c doctorCommand) queue(ctx context.Context) (_ redis.UniversalClient, rele
 	var dial redisx.Dialer
 	unlink := func() {}
 	if c.Redis != "" {
-		dial, err = redisx.Parse(c.Redis, c.RedisMode)
+		dial, err = c.RedisDialer()
 	} else if c.DataDir.URL() != "" {
 		dial, unlink, err = redisx.DialRunning(c.DataDir.Queue())
 	}

@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/pombo/pombo/delivery/queue"
 	"github.com/pombo/pombo/internal/redisx"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/subscriptions"
@@ -117,7 +119,7 @@ func (e *examination) queue(ctx context.Context) (Finding, error) {
 	if err := e.Redis.Ping(ctx).Err(); err != nil {
 		return found(Failure, "Redis does not answer: %v", err).worse(Failure, "start it, or correct --redis; events are accepted meanwhile, and deliveries wait"), nil
 	}
-	return found(OK, "Redis answers, and holds nothing that the database lacks"), redisx.CheckServer(ctx, e.Redis)
+	return found(OK, "Redis answers, and holds nothing that the database lacks"), cmp.Or(redisx.CheckServer(ctx, e.Redis), queue.CheckRights(ctx, e.Redis))
 }
 
 func (e *examination) keys(ctx context.Context) (Finding, error) {

@@ -4,6 +4,7 @@ package redisx
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -30,11 +31,15 @@ const poolSize = 128
 // Dialer makes clients of one Redis.
 type Dialer func() redis.UniversalClient
 
-// Parse returns the Dialer for a URL. Its errors never repeat any of the URL,
-// as the parsers' do: a password that is not percent-encoded spills into other parts.
-func Parse(rawURL string, mode Mode) (Dialer, error) {
-	rawURL = strings.TrimSpace(rawURL)
-	dial, err := parse(rawURL, mode)
+// Parse returns the Dialer for a URL. roots are those that a rediss:// URL trusts, or nil for
+// the system's. Its errors never repeat any of the URL, as the parsers' do: a password that is
+// not percent-encoded spills into other parts.
+func Parse(rawURL string, mode Mode, roots *x509.CertPool) (Dialer, error) {
+	rawURL = valkeyScheme.ReplaceAllString(strings.TrimSpace(rawURL), "redis")
+	if roots != nil && !strings.HasPrefix(strings.ToLower(rawURL), "rediss:") {
+		return nil, errors.New("--redis-ca-file needs a --redis that starts with rediss://")
+	}
+	dial, err := parse(rawURL, mode, roots)
 	if errors.Is(err, errNoMaster) {
 		return nil, fmt.Errorf("--redis: %w (example: %s)", err, exampleURLs[mode])
 	}
@@ -47,6 +52,7 @@ func Parse(rawURL string, mode Mode) (Dialer, error) {
 
 var (
 	errNoMaster    = errors.New("a Sentinel URL needs master_name")
+	valkeyScheme   = regexp.MustCompile(`^valkey`)
 	spillsPassword = regexp.MustCompile(`#|^\w+://[^/?]*/[^?]*@`)
 )
 
@@ -56,7 +62,7 @@ var exampleURLs = map[Mode]string{
 	Cluster:    "redis://host1:6379?addr=host2:6379",
 }
 
-func parse(rawURL string, mode Mode) (Dialer, error) {
+func parse(rawURL string, mode Mode, roots *x509.CertPool) (Dialer, error) {
 	switch mode {
 	case Sentinel:
 		options, err := redis.ParseFailoverURL(rawURL)
@@ -67,6 +73,7 @@ func parse(rawURL string, mode Mode) (Dialer, error) {
 			return nil, errNoMaster
 		}
 		options.ContextTimeoutEnabled, options.PoolSize = true, max(options.PoolSize, poolSize)
+		options.Dialer = tlsDialer(options.TLSConfig, roots, options.DialTimeout)
 		return func() redis.UniversalClient { return redis.NewFailoverClient(new(*options)) }, nil
 	case Cluster:
 		options, err := redis.ParseClusterURL(rawURL)
@@ -74,6 +81,7 @@ func parse(rawURL string, mode Mode) (Dialer, error) {
 			return nil, err
 		}
 		options.ContextTimeoutEnabled, options.PoolSize = true, max(options.PoolSize, poolSize)
+		options.Dialer = tlsDialer(options.TLSConfig, roots, options.DialTimeout)
 		options.ClusterStateReloadInterval = time.Second // a dead master sends no redirect
 		return func() redis.UniversalClient { return redis.NewClusterClient(new(*options)) }, nil
 	default:
@@ -81,6 +89,7 @@ func parse(rawURL string, mode Mode) (Dialer, error) {
 		if err != nil {
 			return nil, err
 		}
+		options.Dialer = tlsDialer(options.TLSConfig, roots, options.DialTimeout)
 		return dialerOf(*options), nil
 	}
 }

@@ -38,7 +38,7 @@ func open(t *testing.T, dial redisx.Dialer) redis.UniversalClient {
 
 func connect(t *testing.T, url string) redis.UniversalClient {
 	t.Helper()
-	dial, err := redisx.Parse(url, redisx.Standalone)
+	dial, err := redisx.Parse(url, redisx.Standalone, nil)
 	check(t, err)
 	return open(t, dial)
 }
@@ -50,7 +50,7 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 		"hunter:hunter@127.0.0.1:6379", "redis://127.0.0.1?password=one&hunter", "http://:hunter@127.0.0.1",
 	} {
 		for _, mode := range []redisx.Mode{redisx.Standalone, redisx.Sentinel, redisx.Cluster} {
-			_, err := redisx.Parse(url, mode)
+			_, err := redisx.Parse(url, mode, nil)
 			if err == nil || strings.Contains(err.Error(), "hunter") || !strings.Contains(err.Error(), "example: redis://") {
 				t.Errorf("%s as %s: got %v, want a refusal with an example and no password", url, mode, err)
 			}
@@ -59,9 +59,9 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 }
 
 func TestASentinelURLNeedsItsMaster(t *testing.T) {
-	_, err := redisx.Parse("redis://127.0.0.1:26379", redisx.Sentinel)
+	_, err := redisx.Parse("redis://127.0.0.1:26379", redisx.Sentinel, nil)
 	wantError(t, err, "needs master_name")
-	_, err = redisx.Parse("redis://127.0.0.1:26379/0?master_name=pombo&password=a@b", redisx.Sentinel)
+	_, err = redisx.Parse("redis://127.0.0.1:26379/0?master_name=pombo&password=a@b", redisx.Sentinel, nil)
 	wantError(t, err, "")
 }
 

@@ -3,8 +3,12 @@ package redisx
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"regexp"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -53,3 +57,18 @@ func IsRefusal(err error) bool {
 	_, refused := errors.AsType[redis.Error](err)
 	return refused
 }
+
+// IsAway reports whether err may pass by itself, as a refused password or certificate will not.
+func IsAway(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return false
+	}
+	if IsRefusal(err) {
+		return redis.IsClusterDownError(err) || redis.IsMasterDownError(err) || redis.IsReadOnlyError(err)
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, io.EOF) || err != nil && noNode.MatchString(err.Error())
+}
+
+// go-redis has no error values for these.
+var noNode = regexp.MustCompile(`redis: (all sentinels .* are unreachable|cluster has no nodes)`)

@@ -49,20 +49,13 @@ const (
 	writing
 )
 
-// IsPostgres reports whether location is the URL of a PostgreSQL database.
-func IsPostgres(location string) bool {
-	scheme, _, isURL := strings.Cut(strings.ToLower(strings.TrimSpace(location)), "://")
-	return isURL && (scheme == "postgres" || scheme == "postgresql")
-}
-
 // Open opens the database at a postgres:// URL, or in a file, which it creates if need be.
 func Open(ctx context.Context, location string) (*DB, error) {
 	var opened engine
 	var err error
 	switch location = strings.TrimSpace(location); {
 	case IsPostgres(location):
-		_, rest, _ := strings.Cut(location, "://")
-		opened, err = openPostgres(ctx, "postgres://"+rest)
+		opened, err = openPostgres(ctx, location)
 	case location == "", strings.Contains(location, "://"), strings.Contains(location, "password="), strings.HasPrefix(location, "postgres:"):
 		err = errors.New("must be a postgres:// URL or the path of a file")
 	default:

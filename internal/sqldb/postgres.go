@@ -1,10 +1,7 @@
 package sqldb
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -29,16 +26,10 @@ const (
 // postgres has two pools, so that slow reads never keep a commit or a lease waiting.
 type postgres struct{ readers, writers *pgxpool.Pool }
 
-func openPostgres(ctx context.Context, url string) (*postgres, error) {
-	config, err := pgxpool.ParseConfig(url)
-	// The parser's error may quote the password, and so would a host or database made of its tail.
-	if err != nil || strings.Contains(config.ConnConfig.Host+config.ConnConfig.Database, "@") {
-		return nil, errors.New("is not a valid postgres:// URL, or names a certificate that cannot be read; percent-encode any @ : / ? # % in its password")
-	}
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
-	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // PgBouncer may refuse named statements
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = postgresConnections
+func openPostgres(ctx context.Context, location string) (*postgres, error) {
+	config, err := PostgresConfig(location)
+	if err != nil {
+		return nil, err
 	}
 	p := &postgres{}
 	p.readers, _ = pgxpool.NewWithConfig(context.Background(), config) // fails only on a size below one
@@ -59,7 +50,7 @@ func (p *postgres) begin(ctx context.Context, mode mode) (session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &postgresSession{ctx: ctx, conn: conn, mode: mode, held: &pgx.Batch{}}
+	s := &postgresSession{database: p, ctx: ctx, conn: conn, mode: mode, held: &pgx.Batch{}}
 	switch mode {
 	case snapshot:
 		s.held.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -71,6 +62,12 @@ func (p *postgres) begin(ctx context.Context, mode mode) (session, error) {
 		s.stopWatching = p.watchForStalls(ctx)
 	}
 	return s, nil
+}
+
+// reconnect leaves a server that has become a standby. New connections may reach the new primary.
+func (p *postgres) reconnect() {
+	p.readers.Reset()
+	p.writers.Reset()
 }
 
 func (p *postgres) File() string { return "" }

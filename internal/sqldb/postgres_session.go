@@ -14,10 +14,11 @@ import (
 
 // postgresSession holds writes back, and sends them with the next query or the commit.
 type postgresSession struct {
-	ctx  context.Context
-	conn *pgxpool.Conn
-	mode mode
-	held *pgx.Batch
+	database *postgres
+	ctx      context.Context
+	conn     *pgxpool.Conn
+	mode     mode
+	held     *pgx.Batch
 
 	stopWatching func() // nil unless it writes
 }
@@ -25,7 +26,11 @@ type postgresSession struct {
 func (s *postgresSession) flush() error {
 	batch := s.held
 	s.held = &pgx.Batch{}
-	return s.conn.SendBatch(s.ctx, batch).Close()
+	err := s.conn.SendBatch(s.ctx, batch).Close()
+	if IsReadOnly(err) {
+		s.database.reconnect()
+	}
+	return err
 }
 
 func (s *postgresSession) exec(statement string, args []any) error {

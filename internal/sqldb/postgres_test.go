@@ -77,7 +77,7 @@ func TestNoErrorQuotesAPassword(t *testing.T) {
 		"postgres://nobody:hunter2@HOST/postgres", "postgres://pombo:hunter2@HOST/missing", "postgres://nobody@HOST/postgres?password=hunter2",
 		"postgres://pombo:hunter%zz@HOST/postgres", "postgres://pombo:hunter2@HOST/postgres?sslmode=odd", "postgres://pombo:hunter2@HOST:port/postgres",
 		"postgres://SERVER/hunter@HOST/postgres", "postgres://SERVER?hunter@HOST/postgres", "postgres://SERVER#hunter@HOST/postgres",
-		"mysql://pombo:hunter2@HOST/pombo", "postgres:/pombo:hunter2@HOST/pombo", "host=HOST password=hunter2",
+		"mysql://pombo:hunter2@HOST/pombo", "postgres:/pombo:hunter2@HOST/pombo", "host=127.0.0.1 port=odd password=hunter2", "user=pombo password=hunter2",
 	} {
 		// SERVER stands for a user and the digits that begin a password, which a parser takes for a host and a port.
 		db, err := sqldb.Open(t.Context(), strings.NewReplacer("HOST", server.Host, "SERVER", server.Host).Replace(location))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/sqldb"
 )
 
@@ -43,7 +44,10 @@ func Exists(ctx context.Context, db *sqldb.DB) (found bool, err error) {
 func prepareSchema(ctx context.Context, db *sqldb.DB) error {
 	found, err := Exists(ctx, db)
 	if err == nil && !found {
-		err = db.Write(ctx, createTables)
+		if err = db.Write(ctx, createTables); err != nil && !sqldb.IsAway(err) {
+			return fmt.Errorf("cannot create pombo's tables: %w; the first start needs a database that takes writes and, "+
+				"in PostgreSQL, the right to create tables in the first schema of the search_path", problem.From(err).Cause)
+		}
 	}
 	if err != nil {
 		return err

@@ -43,19 +43,29 @@ func StartPostgres(t testing.TB, extraArgs ...string) *PostgresServer {
 func newPostgres(t testing.TB, extraArgs ...string) *PostgresServer {
 	t.Helper()
 	s := &PostgresServer{t: t, postgresCluster: newPostgresCluster(t)}
-	initdb := s.command("initdb", "--username=pombo", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
-	if output, err := initdb.CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, output)
+	s.run("initdb", "--username=pombo", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+	s.listen(extraArgs...)
+	return s
+}
+
+func (s *PostgresServer) run(program string, args ...string) {
+	s.t.Helper()
+	if output, err := s.command(program, args...).CombinedOutput(); err != nil {
+		s.t.Fatalf("%s: %v\n%s", program, err, output)
 	}
+}
+
+// listen starts the server on a free port.
+func (s *PostgresServer) listen(extraArgs ...string) {
+	s.t.Helper()
 	for range portAttempts {
-		port := FreePort(t)
+		port := FreePort(s.t)
 		s.URL = "postgres://pombo@127.0.0.1:" + port + "/postgres?sslmode=disable"
 		if s.args = append([]string{"-h", "127.0.0.1", "-p", port, "-k", "", "-F"}, extraArgs...); s.start() {
-			return s
+			return
 		}
 	}
-	t.Fatalf("postgres did not start:\n%s", s.process.Output())
-	return nil
+	s.t.Fatalf("postgres did not start:\n%s", s.process.Output())
 }
 
 // Kill ends the server as a crash does. SIGKILL would leave its children and shared memory.
@@ -72,7 +82,7 @@ func (s *PostgresServer) Restart() {
 func (s *PostgresServer) start() bool {
 	s.t.Helper()
 	s.process = startProcess(s.t, s.command("postgres", s.args...), syscall.SIGQUIT)
-	return s.process.await(func() bool { return strings.Contains(s.process.Output(), "ready to accept connections") })
+	return s.process.await(func() bool { return strings.Contains(s.process.Output(), "ready to accept") })
 }
 
 // postgresCluster is a data directory, and what it takes to run PostgreSQL's programs on it.
