@@ -44,7 +44,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/oauth2 v0.38.0 // indirect
+require (
+	github.com/dlclark/regexp2/v2 v2.20.0 // indirect
+	golang.org/x/oauth2 v0.38.0 // indirect
+)
 
 require (
 	cel.dev/expr v0.25.3 // indirect

@@ -6,8 +6,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -15,6 +19,7 @@ import (
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
+	"github.com/pombo/pombo/internal/schema"
 	"github.com/pombo/pombo/internal/sqldb"
 )
 
@@ -37,8 +42,9 @@ type EventType struct {
 	Definition
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
+	ETag      string    `json:"-"` // as a header has it, in quotes
 
-	schema *schema
+	schema *schema.Schema
 }
 
 // Catalog is safe for concurrent use. A change holds on every node from the
@@ -56,13 +62,19 @@ type snapshot struct {
 // New returns the catalogue that a database holds.
 func New(db *sqldb.DB) *Catalog { return &Catalog{db: db} }
 
-// Check returns an error unless data fits the schema of its type, if that has one.
+// Check is CheckFor on behalf of no tenant.
 func (c *Catalog) Check(ctx context.Context, eventType string, data []byte) error {
+	return c.CheckFor(ctx, "", eventType, data)
+}
+
+// CheckFor returns an error unless data fits the schema of its type, if that has
+// one. A long check takes turns with other tenants' checks and expressions.
+func (c *Catalog) CheckFor(ctx context.Context, tenant, eventType string, data []byte) error {
 	types, err := c.read(ctx)
 	if err != nil {
 		return err
 	}
-	return types[eventType].schema.check("data", data)
+	return types[eventType].schema.Check(ctx, tenant, "data", data)
 }
 
 // All returns every event type, by name.
@@ -92,29 +104,64 @@ func (c *Catalog) Get(ctx context.Context, name string) (EventType, error) {
 
 // Put adds or replaces an event type.
 func (c *Catalog) Put(ctx context.Context, name string, d Definition) (EventType, error) {
+	return c.PutIfMatch(ctx, name, d, "")
+}
+
+// PutIfMatch is Put on the condition in an If-Match header, unless that is empty.
+func (c *Catalog) PutIfMatch(ctx context.Context, name string, d Definition, ifMatch string) (EventType, error) {
 	if d.Schema.Kind() == 'n' {
 		d.Schema = nil
 	}
 	if d.Example.Kind() == 'n' {
 		d.Example = nil
 	}
-	if err := cmp.Or(input.EventType.Check("name", name), d.check()); err != nil {
+	if err := cmp.Or(input.EventType.Check("name", name), d.check(ctx)); err != nil {
 		return EventType{}, err
 	}
-	types, err := c.read(ctx)
-	if err != nil {
-		return EventType{}, err
-	}
-	now := time.Now().UTC().Truncate(time.Millisecond)
-	t := EventType{Name: name, Definition: d, CreatedAt: cmp.Or(types[name].CreatedAt, now), UpdatedAt: now}
-	document, err := json.Marshal(t, input.Payload)
-	if err != nil {
-		return EventType{}, err
-	}
-	return t, c.write(ctx, "INSERT INTO pombo_event_types (name, document) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET document = $2", name, string(document))
+	var t EventType
+	err := c.write(ctx, func(tx *sqldb.Tx) error {
+		var stored string
+		var old EventType
+		if tx.Get("SELECT document FROM pombo_event_types WHERE name = $1", name).Scan(&stored) {
+			var err error
+			if old, err = decode(stored); err != nil {
+				return err
+			}
+		}
+		if ifMatch != "" && !matches(ifMatch, old.ETag) {
+			return cmp.Or(tx.Err(), error(problem.New(http.StatusPreconditionFailed,
+				"If-Match: the event type %s has changed since that ETag was read, or does not exist; read it again", name)))
+		}
+		now := time.Now().UTC().Truncate(time.Millisecond)
+		t = EventType{Name: name, Definition: d, CreatedAt: cmp.Or(old.CreatedAt, now), UpdatedAt: now}
+		document, err := json.Marshal(t, input.Payload)
+		if err != nil {
+			return err
+		}
+		t.ETag = etagOf(string(document))
+		tx.Exec("INSERT INTO pombo_event_types (name, document) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET document = $2", name, string(document))
+		return nil
+	})
+	return t, err
 }
 
-func (d Definition) check() error {
+func decode(document string) (EventType, error) {
+	t := EventType{ETag: etagOf(document)}
+	err := json.Unmarshal([]byte(document), &t, input.Payload)
+	return t, err
+}
+
+func etagOf(document string) string { return fmt.Sprintf(`"%.12x"`, sha256.Sum256([]byte(document))) }
+
+// matches also takes an ETag that a compressing proxy has marked as weak, or that has lost its quotes.
+func matches(ifMatch, etag string) bool {
+	return etag != "" && slices.ContainsFunc(strings.Split(ifMatch, ","), func(tag string) bool {
+		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
+		return tag == "*" || tag == etag || `"`+tag+`"` == etag
+	})
+}
+
+func (d Definition) check(ctx context.Context) error {
 	switch {
 	case len(d.Description) > descriptionBytes:
 		return problem.Invalid("description: may have %d bytes at most", descriptionBytes)
@@ -123,11 +170,11 @@ func (d Definition) check() error {
 	case len(d.Example) > documentBytes || input.TooDeep(d.Example, input.MaxDepth):
 		return problem.Invalid("example: may have %d bytes and %d levels at most", documentBytes, input.MaxDepth)
 	}
-	compiled, err := compile(d.Schema)
+	compiled, err := schema.Compile(ctx, d.Schema)
 	if err != nil || d.Example == nil {
 		return err
 	}
-	return compiled.check("example", d.Example)
+	return compiled.Check(ctx, "", "example", d.Example)
 }
 
 // Delete removes an event type. Events of that type are still accepted.
@@ -135,16 +182,19 @@ func (c *Catalog) Delete(ctx context.Context, name string) error {
 	if _, err := c.Get(ctx, name); err != nil {
 		return err
 	}
-	return c.write(ctx, "DELETE FROM pombo_event_types WHERE name = $1", name)
+	return c.write(ctx, func(tx *sqldb.Tx) error {
+		tx.Exec("DELETE FROM pombo_event_types WHERE name = $1", name)
+		return nil
+	})
 }
 
 // write changes the catalogue, and gives it a new version so that every node loads it again.
-func (c *Catalog) write(ctx context.Context, statement string, args ...any) error {
+func (c *Catalog) write(ctx context.Context, change func(*sqldb.Tx) error) error {
 	defer sqldb.Spread()
 	return c.db.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.Lock(versionName)
 		tx.Exec("INSERT INTO pombo_meta (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2", versionName, rand.Text())
-		tx.Exec(statement, args...)
-		return nil
+		return change(tx)
 	})
 }
 
@@ -171,12 +221,12 @@ func (c *Catalog) refresh(ctx context.Context, last snapshot) (next snapshot, er
 		return last, err
 	}
 	for _, document := range documents {
-		var t EventType
-		if err := json.Unmarshal([]byte(document), &t, input.Payload); err != nil {
+		t, err := decode(document)
+		if err != nil {
 			return last, err
 		}
 		if t.schema = last.types[t.Name].schema; !slices.Equal(t.Schema, last.types[t.Name].Schema) {
-			if t.schema, err = compile(t.Schema); err != nil {
+			if t.schema, err = schema.Compile(ctx, t.Schema); err != nil {
 				return last, err
 			}
 		}

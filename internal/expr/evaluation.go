@@ -11,6 +11,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/pombo/pombo/internal/jsonindex"
+	"github.com/pombo/pombo/internal/regex"
 	"github.com/pombo/pombo/internal/work"
 )
 
@@ -36,16 +37,19 @@ const (
 // each other in the same struct, and so share its index and its meter.
 type evaluation struct {
 	work.Meter
-	event   *Event
-	data    ref.Val
-	locals  []ref.Val // the variables of loops
-	matcher matcher
+	event  *Event
+	data   ref.Val
+	locals []ref.Val // the variables of loops
+
+	matcher       regex.Matcher
+	pattern       *regex.Pattern // the last that this evaluation parsed
+	patternSource string
 }
 
 // run evaluates the program, and passes its value to finish within the same budget.
 func (p *program) run(ctx context.Context, event *Event, finish func(*evaluation, ref.Val)) (err error) {
 	e := &event.evaluation
-	e.event, e.locals, e.matcher.source = event, slices.Grow(e.locals[:0], p.locals)[:p.locals], ""
+	e.event, e.locals, e.pattern = event, slices.Grow(e.locals[:0], p.locals)[:p.locals], nil
 	defer func() {
 		clear(e.locals)
 		if fault := recover(); fault != nil { // as cel-go's own interpreter does for its functions
