@@ -63,13 +63,13 @@ func failure(err error, timeout time.Duration) Reply {
 		return Reply{Fault: Refused, Error: err.Error()}
 	case ofProxy != "":
 		return Reply{Fault: Ours, Error: ofProxy.Error()}
-	case errors.Is(err, errNoSockets), lookup != nil && strings.Contains(lookup.Err, syscall.EMFILE.Error()):
+	case errors.Is(err, errNoSockets), errors.Is(err, errEvicted), lookup != nil && strings.Contains(lookup.Err, syscall.EMFILE.Error()):
 		return Reply{Fault: Ours, Error: errNoSockets.Error()}
 	case errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENFILE), errors.Is(err, syscall.ENOBUFS),
 		errors.Is(err, syscall.EADDRNOTAVAIL) && operation != nil && isIPv4(operation.Addr):
 		return Reply{Fault: Ours, Error: err.Error()}
 	case lookup != nil:
-		return Reply{Fault: Unreachable, Error: "lookup " + lookup.Name + ": " + lookup.Err}
+		return Reply{Fault: Unreachable, Error: "lookup " + lookup.Name + ": " + socketEnds.ReplaceAllString(lookup.Err, "")}
 	case netErr != nil && netErr.Timeout():
 		return Reply{Fault: TimedOut, Error: "timeout: no response within " + timeout.String()}
 	case wasClosed(err) && inHandshake:
@@ -77,13 +77,19 @@ func failure(err error, timeout time.Duration) Reply {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return Reply{Fault: Unreachable, Error: "the connection was closed before a response"}
 	}
+	if refusal := http2Refusal.FindStringSubmatch(err.Error()); refusal != nil {
+		return Reply{Fault: Unreachable, Error: "the server ended the HTTP/2 request with " + refusal[1] + refusal[2]}
+	}
 	cause, _, _ := strings.Cut(err.Error(), ` "`) // it quotes what came back, which may be an echo of the request
 	cause = socketEnds.ReplaceAllString(cause, "")
 	return Reply{Fault: Unreachable, Error: fmt.Sprintf("%.300s", strings.ToValidUTF8(cause, "\uFFFD"))}
 }
 
-// The ends of a socket are this host's address, and the egress proxy's if there is one.
-var socketEnds = regexp.MustCompile(`\w+ tcp \S+->\S+ `)
+// The ends of a socket are this host's address, and perhaps the egress proxy's or a name server's.
+var socketEnds = regexp.MustCompile(`\w+ (tcp|udp) \S+->\S+ `)
+
+// Why an HTTP/2 server ended a stream. net/http wraps it in advice that is meant for programmers.
+var http2Refusal = regexp.MustCompile(`stream error: stream ID \d+; (\w+); received from peer|received .*(GOAWAY)`)
 
 // A host without IPv6 gives the same error for such an address as one that is out of ports.
 func isIPv4(address net.Addr) bool {

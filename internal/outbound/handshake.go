@@ -10,7 +10,10 @@ import (
 	"time"
 )
 
-const helloPatience = 3 * time.Second
+const (
+	helloPatience    = 3 * time.Second
+	plainHelloPeriod = time.Hour // so that one bad moment does not weaken a busy pool for good
+)
 
 var (
 	// Go's defaults, and two more with forward secrecy that are the best some Windows servers have.
@@ -36,19 +39,28 @@ func (e handshakeError) Unwrap() error { return e.error }
 
 // connectTLS offers a post-quantum key and an earlier session. Some servers and firewalls drop a
 // ClientHello of that size or ignore it, and some fail at resuming, so those get a plain one next.
+// Whichever fails, the other is tried.
 func (p *pool) connectTLS(ctx context.Context, t *try, address string, d dialect) (net.Conn, error) {
-	if !p.needsPlainHello.Load() {
-		conn, err := p.handshake(ctx, t, address, d, false)
-		_, failed := errors.AsType[handshakeError](err)
-		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		if !failed || untrusted || ctx.Err() != nil {
-			return conn, err
-		}
+	plain := time.Now().Unix() < p.plainHelloUntil.Load()
+	conn, err := p.handshake(ctx, t, address, d, plain)
+	if !mayBeTheHello(ctx, err) {
+		return conn, err
 	}
-	conn, err := p.handshake(ctx, t, address, d, true)
-	// A server that was only slow must not lose part of every attempt to a hello that is given up.
-	p.needsPlainHello.Store(err == nil || ctx.Err() != nil)
+	until := time.Now().Add(plainHelloPeriod).Unix()
+	if plain {
+		until = 0
+	}
+	// This is kept after a timeout too, so that a server that is only slow gets the whole next attempt.
+	if conn, err = p.handshake(ctx, t, address, d, !plain); err == nil || ctx.Err() != nil {
+		p.plainHelloUntil.Store(until)
+	}
 	return conn, err
+}
+
+func mayBeTheHello(ctx context.Context, err error) bool {
+	_, failed := errors.AsType[handshakeError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return failed && !untrusted && ctx.Err() == nil
 }
 
 func (p *pool) handshake(ctx context.Context, t *try, address string, d dialect, plainHello bool) (net.Conn, error) {

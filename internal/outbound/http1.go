@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"sync/atomic"
 )
 
@@ -18,13 +19,17 @@ type http1Conn struct {
 	writing atomic.Pointer[try] // whose first write is still to come
 	reading atomic.Pointer[try] // whose response has not begun
 
+	asked     chan struct{} // closed after the first write, or with the connection
+	askedOnce sync.Once
+	served    bool // a response has begun
+
 	head     []byte // rewritten, and kept for its capacity
 	unread   []byte // the part of head that net/http has yet to read
 	bodyLeft int64  // or unknownLength
 }
 
 func newHTTP1Conn(conn net.Conn) *http1Conn {
-	return &http1Conn{Conn: conn, socket: socketUnder(conn), in: bufio.NewReader(conn)}
+	return &http1Conn{Conn: conn, socket: socketUnder(conn), in: bufio.NewReader(conn), asked: make(chan struct{})}
 }
 
 func (c *http1Conn) begin(t *try) {
@@ -42,8 +47,16 @@ func (c *http1Conn) Write(p []byte) (int, error) {
 	if n, err := c.Conn.Write(p); err != nil && n == 0 && t != nil {
 		t.wrote.Store(false)
 	}
+	c.markAsked()
 	return len(p), nil
 }
+
+func (c *http1Conn) Close() error {
+	c.markAsked()
+	return c.Conn.Close()
+}
+
+func (c *http1Conn) markAsked() { c.askedOnce.Do(func() { close(c.asked) }) }
 
 func (c *http1Conn) Read(p []byte) (int, error) {
 	if len(c.unread) == 0 {
@@ -70,6 +83,12 @@ func (c *http1Conn) Read(p []byte) (int, error) {
 // awaitInput waits for a byte, and reads the whole head if that byte begins a response.
 func (c *http1Conn) awaitInput() error {
 	_, err := c.in.Peek(1)
+	early := false
+	if err == nil && !c.served {
+		// Some small servers answer as soon as they accept. net/http takes no answer before its request.
+		early, c.served = c.reading.Load() == nil, true
+		<-c.asked
+	}
 	t := c.reading.Swap(nil)
 	if t == nil {
 		return err
@@ -80,6 +99,9 @@ func (c *http1Conn) awaitInput() error {
 			t.closedFirst.Store(true)
 		}
 		return err
+	}
+	if early && t.reused.Load() {
+		return io.EOF // It was said while the connection lay in the pool, so it answers nothing.
 	}
 	t.answered.Store(true)
 	h, err := readHead(c.in)

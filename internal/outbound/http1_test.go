@@ -149,3 +149,20 @@ func TestAClosedIdleConnectionCostsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerThatAnswersAsSoonAsItAccepts(t *testing.T) {
+	read := make(chan bool)
+	for response, want := range map[string]int{"HTTP/1.0 200 OK\r\nContent-Length: 0\r\n\r\n": 200, "HTTP/1.0 503 Busy\r\n\r\n": 503} {
+		sender, request := newSender(t), requestTo(t, "http://"+listen(t, func(conn net.Conn) {
+			say(conn, response)
+			whole := readRequest(conn)
+			conn.Close()
+			read <- whole
+		}))
+		for range 200 {
+			if wantReply(t, sender.Post(t.Context(), request), want); !<-read {
+				t.Fatal("the request was cut off")
+			}
+		}
+	}
+}

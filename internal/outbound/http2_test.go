@@ -92,7 +92,11 @@ func TestOnlyAStreamThatWasTurnedAwayIsResent(t *testing.T) {
 				}
 			}).request(t)
 			wantReply(t, sender.Post(t.Context(), request), 200)
-			if wantReply(t, sender.Post(t.Context(), request), c.want); sent.Load() != c.sent {
+			reply := sender.Post(t.Context(), request)
+			if c.want == 0 {
+				wantFault(t, reply, Unreachable, "ended the HTTP/2 request with ")
+			}
+			if wantReply(t, reply, c.want); sent.Load() != c.sent {
 				t.Errorf("it was sent %d times, want %d", sent.Load(), c.sent)
 			}
 		})

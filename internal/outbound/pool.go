@@ -40,7 +40,7 @@ type pool struct {
 	sessions  tls.ClientSessionCache
 	transport atomic.Pointer[transport]
 
-	needsPlainHello     atomic.Bool
+	plainHelloUntil     atomic.Int64 // in Unix seconds
 	speaksTLS13         atomic.Bool
 	askedForCertificate atomic.Bool
 	askedOverTLS13      atomic.Bool

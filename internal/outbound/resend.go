@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -107,7 +108,7 @@ func (t *try) turnedAway() bool {
 		return false
 	case t.errorHas("REFUSED_STREAM") && t.errorHas("stream error"),
 		t.errorHas("Transport received Server's graceful shutdown GOAWAY"), t.errorHas("Transport received GOAWAY"),
-		t.errorHas(errEvicted.Error()):
+		errors.Is(t.err, errEvicted):
 		return true
 	}
 	return t.closedFirst.Load() || !t.wrote.Load() && (t.reused.Load() || t.http2.Load())

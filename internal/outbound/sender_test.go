@@ -129,3 +129,14 @@ func TestRetryAfterAsLanguagesPrintIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHostHeaderLeavesOutADefaultPort(t *testing.T) {
+	p := &pool{sender: newSender(t)}
+	for target, want := range map[string]string{
+		"https://a.test:443": "a.test", "http://[::1]:80": "[::1]", "https://a.test:80": "a.test:80", "https://a.test.:8443": "a.test.:8443",
+	} {
+		if got := p.newPost(t.Context(), new(requestTo(t, target))).Host; got != want {
+			t.Errorf("%s: got %s, want %s", target, got, want)
+		}
+	}
+}

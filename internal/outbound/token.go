@@ -3,6 +3,7 @@ package outbound
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -75,7 +76,7 @@ func (s *Sender) tokenSourceFor(request Request) *tokenSource {
 	if source, ok := s.tokens.get(key); ok {
 		return source
 	}
-	config := &clientcredentials.Config{TokenURL: auth.TokenURL, ClientID: auth.ClientID, ClientSecret: auth.ClientSecret, Scopes: auth.Scopes}
+	config := &clientcredentials.Config{TokenURL: auth.TokenURL, ClientID: auth.ClientID, ClientSecret: auth.ClientSecret, Scopes: slices.Clone(auth.Scopes)}
 	if auth.Audience != "" {
 		config.EndpointParams = map[string][]string{"audience": {auth.Audience}}
 	}
@@ -92,7 +93,9 @@ func (ts *tokenSource) get(ctx context.Context, request Request, rejected string
 	current, now := ts.token, ts.now()
 	if ts.fetching == nil && !now.Before(current.renewAt) {
 		ts.fetching = &fetch{done: make(chan struct{})}
-		go ts.renew(ts.fetching, request)
+		// The renewal may outlast this request, so it takes no part of it that its caller could change.
+		header := http.Header{"User-Agent": slices.Clone(request.Header["User-Agent"])}
+		go ts.renew(ts.fetching, Request{Tenant: request.Tenant, Header: header, TLS: request.TLS, Timeout: request.Timeout})
 	}
 	pending := ts.fetching
 	ts.mu.Unlock()

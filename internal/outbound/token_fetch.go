@@ -36,7 +36,7 @@ func (s *Sender) fetchToken(ctx context.Context, config *clientcredentials.Confi
 // the proxy, and with the subscription's TLS.
 type tokenEndpoint struct {
 	sender  *Sender
-	request Request // the webhook's
+	request Request // the webhook's tenant, User-Agent, TLS and timeout
 	reply   Reply   // the latest
 }
 

@@ -81,6 +81,8 @@ func (p *pool) try(ctx context.Context, request *Request, d dialect, fresh bool)
 	return t
 }
 
+var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+
 func (p *pool) newPost(ctx context.Context, request *Request) *http.Request {
 	target := request.URL
 	if target.RawPath != "" && !strings.HasPrefix(target.RawPath, "//") && !p.forwardsByProxy() {
@@ -89,6 +91,7 @@ func (p *pool) newPost(ctx context.Context, request *Request) *http.Request {
 	}
 	post := http.Request{
 		Method: http.MethodPost, URL: target, Header: request.Header,
+		Host: strings.TrimSuffix(target.Host, defaultPorts[target.Scheme]), // Some servers match it as text.
 		Body: io.NopCloser(bytes.NewReader(request.Body)), ContentLength: int64(len(request.Body)),
 	}
 	return post.WithContext(ctx)

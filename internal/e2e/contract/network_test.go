@@ -109,6 +109,36 @@ func TestAnEgressProxyThatIsDownUsesNoAttempt(t *testing.T) {
 	same(t, "the requests to the proxy, and past it", []int{len(proxy.Requests()), len(acme.received())}, []int{2, 0})
 }
 
+func TestASOCKSProxyThatRefusesOurPasswordUsesNoAttempt(t *testing.T) {
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	defer listener.Close()
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			for _, answer := range []string{"\x05\x02", "\x01\x01"} { // asks for a password, then refuses it
+				_, _ = conn.Read(make([]byte, 512))
+				_, _ = io.WriteString(conn, answer)
+			}
+			conn.Close()
+		}
+	}()
+	acme := start(t, "--egress-proxy", "socks5://pombo:sesame@"+listener.Addr().String())
+	acme.pombo.Subscribe("acme", acme.endpoint.URL)
+	same(t, "the attempts", acme.awaitReason(acme.publish(), "held").AttemptCount, 0)
+	testkit.Eventually(t, "the cause in the log", func() bool { return strings.Contains(acme.pombo.Log(), "refused pombo's credentials") })
+	wantNone(t, "the log", acme.pombo.Log(), "sesame")
+}
+
+func TestAFirewallThatWantsAnAcceptHeader(t *testing.T) {
+	acme := start(t)
+	acme.endpoint.Handle(func(w http.ResponseWriter, r testkit.Request) {
+		if r.Header.Get("Accept") == "" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+	})
+	acme.pombo.Subscribe("acme", acme.endpoint.URL)
+	same(t, "the delivery", summaryOf(acme.awaitEnd(acme.publish())), "succeeded after 1")
+}
+
 func TestASchemaReadsNoFileAndNoNetwork(t *testing.T) {
 	acme := start(t)
 	acme.endpoint.Handle(func(w http.ResponseWriter, _ testkit.Request) { _, _ = io.WriteString(w, "{}") })
