@@ -45,7 +45,9 @@ require (
 )
 
 require (
+	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/dlclark/regexp2/v2 v2.20.0 // indirect
+	github.com/rs/cors v1.12.0 // indirect
 	golang.org/x/oauth2 v0.38.0 // indirect
 )
 

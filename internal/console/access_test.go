@@ -28,7 +28,7 @@ const (
 // the path, and the stranger one of another. T is a tenant's pages in the console
 // and in the portal.
 var allowed = map[string]string{
-	"GET /assets/{id}": everyone, "GET /sign-in": everyone, "POST /sign-in": everyone, "GET /portal": everyone, "POST /portal": everyone,
+	"GET /assets/{id}": everyone, "GET /sign-in": everyone, "POST /sign-in": everyone, "GET /portal": everyone, "POST /portal": everyone, "POST T/sign-in": everyone,
 	"POST /sign-out": keys + " owner stranger", "POST T/sign-out": keys + " owner stranger", "GET /reference": keys + " owner stranger",
 
 	"GET /": "admin viewer", "GET /unhealthy": "admin viewer", "GET /tenants": "admin viewer", "GET /event-types": readers + " stranger",
@@ -71,7 +71,7 @@ func newThings(t testing.TB, s *testkit.Service, endpoint, data string, settings
 	delivery := s.AwaitDelivery("acme", event, func(client.Delivery) bool { return true })
 	replay := testkit.Decode[client.Receipt](s.Call("POST", "/v1/tenants/acme/subscriptions/"+sub.ID+"/replay", `{"since":"2100-01-01T00:00:00Z"}`))
 	return strings.NewReplacer(
-		"{tenant}", "acme", "assets/{id}", "assets/console.js", "subscriptions/{id}", "subscriptions/"+sub.ID, "events/{id}", "events/"+event,
+		"{tenant}", "acme", "assets/{id}", "assets/live.js", "subscriptions/{id}", "subscriptions/"+sub.ID, "events/{id}", "events/"+event,
 		"deliveries/{id}", "deliveries/"+delivery.ID, "replays/{id}", "replays/"+replay.ID,
 		"keys/{id}", "keys/"+testkit.Must(services.Access.CreateKey(t.Context(), "spare", access.Viewer))(t).ID,
 		"links/{id}", "links/"+tokenOf(t, s, "acme").ID,
@@ -107,7 +107,7 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 				}
 				may := slices.Contains(strings.Fields(allowed[name]), who)
 				got := v.send(r.method, named.Replace(r.pattern), url.Values{
-					"form_token": {v.session.FormToken()}, "key": {testkit.AdminKey}, "token": {token},
+					"form_token": {v.session.FormToken()}, "token": {token},
 					"url": {endpoint}, "event_types": {"none"}, "last": {"0s"}, "expires_in": {"1h"},
 					"name": {"a.b"}, "role": {"viewer"}, "tenant": {"other"}, "type": {"a.b"}, "data": {"1"},
 				})
@@ -137,6 +137,8 @@ func checkAdmission(got answer, who string, may bool) {
 		got.t.Errorf("%s has no content security policy", got.Request.URL)
 	case may && (turnedAway || got.StatusCode >= 400), !may && who == "nobody" && !turnedAway:
 		got.t.Errorf("%s %s: got %d %s", got.Request.Method, got.Request.URL, got.StatusCode, door)
+	case !may && who != "nobody" && got.Request.URL.Path == "/": // it leads on to where they may go
+		got.want(http.StatusSeeOther)
 	case !may && who != "nobody":
 		got.want(http.StatusForbidden)
 	}
@@ -153,7 +155,7 @@ func TestEveryFormNeedsItsTokenAndOurOrigin(t *testing.T) {
 		path, genuine := named.Replace(r.pattern), url.Values{"form_token": {v.session.FormToken()}, "key": {testkit.AdminKey}}
 		v.send("POST", path, genuine, "Sec-Fetch-Site", "same-site").want(http.StatusForbidden, "another site")
 		v.send("POST", path, genuine, "Origin", "https://elsewhere.example").want(http.StatusForbidden, "another site")
-		if allowed["POST "+r.pattern] != everyone {
+		if !strings.HasSuffix(r.pattern, "/sign-in") && r.pattern != "/portal" {
 			v.send("POST", path, nil).want(http.StatusForbidden, "another site")
 			v.send("POST", path, url.Values{"form_token": {other.session.FormToken()}}).want(http.StatusForbidden, "another site")
 		}

@@ -27,10 +27,12 @@ func conditionOf(s subscriptions.View) verdict {
 		return verdict{"idle", "Paused", "Deliveries wait until it is resumed."}
 	case s.Health.Breaker != subscriptions.Closed:
 		return verdict{"bad", "Failing", "The endpoint keeps failing, so deliveries are held while single ones probe it. A test shows its answer. Once it is mended, resume to send them now."}
-	case s.Health.HeldUntil != nil:
+	case s.Health.State == webhook.StateHeld:
 		return verdict{"warn", "Held", "The endpoint asked for a break, or requests cannot be made just now. Waiting uses no attempts."}
-	case s.Health.FailingSince != nil:
-		return verdict{"warn", "Errors", "The latest attempt failed. Open its delivery to see the endpoint's answer."}
+	case s.Health.State == webhook.StateFailing:
+		return verdict{"bad", "Failing", "The latest attempt failed."}
+	case s.Health.State == webhook.StateNew:
+		return verdict{Tone: "idle", Label: "No deliveries yet"}
 	}
 	return verdict{Tone: "good", Label: "Healthy"}
 }

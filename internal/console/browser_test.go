@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -15,21 +19,71 @@ import (
 	"github.com/pombo/pombo/internal/testservers"
 )
 
-// A browser is headless Chromium, worked by keyboard alone. Any warning or
-// error, such as an exception or a breach of the content security policy, fails the test.
+// All tests share one Chromium, which the first to need it starts.
+var chromium struct {
+	sync.Once
+	ctx  context.Context
+	stop func()
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+}
+
+func startChromium(program string) {
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.IgnoreCertErrors,
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("test-third-party-cookie-phaseout", true),
+		chromedp.Flag("disable-site-isolation-trials", true), // so that a frame is reached through its tab
+	})
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	chromium.ctx, _ = chromedp.NewContext(ctx) // it ends with its allocator
+	chromium.stop = stop
+	_ = chromedp.Do(chromium.ctx) // a failure shows at each test's first step
+}
+
+// A browser is a tab of headless Chromium in Berlin, worked by keyboard unless a test says otherwise. Any
+// warning or error, such as an exception or a breach of the content security policy, fails the test.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
+const berlin = "Europe/Berlin"
+
+// newBrowser shares no cookies with any other.
 func newBrowser(t *testing.T) *browser {
-	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(testservers.Chromium(t)), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	})
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	program := testservers.Chromium(t)
+	chromium.Do(func() { startChromium(program) })
+	return openTab(t, chromium.ctx, chromedp.WithNewBrowserContext())
+}
+
+// consoleOf returns a browser that is signed in as an admin.
+func consoleOf(t *testing.T, s *testkit.Service) *browser {
+	b := newBrowser(t)
+	b.followLink(testkit.Must(s.App.ConsoleLink(t.Context()))(t))
+	return b
+}
+
+// portalOf returns a browser that has opened a link of the tenant acme.
+func portalOf(t *testing.T, s *testkit.Service) *browser {
+	b := newBrowser(t)
+	b.followLink(tokenOf(t, s, "acme").PortalURL(s.URL))
+	return b
+}
+
+func (b *browser) newTab() *browser { return openTab(b.t, b.ctx) }
+
+// A form that is refused comes back with the status that says so.
+var refusal = regexp.MustCompile(`status of (4\d\d|503)`)
+
+func openTab(t *testing.T, parent context.Context, options ...chromedp.ContextOption) *browser {
+	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithNewWindow(true))...)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -37,17 +91,20 @@ func newBrowser(t *testing.T) *browser {
 			if err != nil {
 				return
 			}
-			// A form that is refused comes back with the status that says so.
-			if message.Type != "debug" && message.Type != "info" && !strings.Contains(message.Text, "status of 422") {
+			if message.Type != "debug" && message.Type != "info" && (!refusal.MatchString(message.Text) || strings.Contains(message.URL, "/assets/")) {
 				t.Errorf("the browser logged, at %s: %s", message.URL, message)
 			}
 		}
 	}()
 	t.Cleanup(func() {
 		closeTab()
-		stop()
 		<-done
 	})
+	testkit.Must(chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: berlin}))(t)
+	testkit.Must(chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: `addEventListener("pageshow", ({ persisted }) => persisted && delete document.body.leaving)`,
+	}))(t)
+	testkit.Must(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))(t)
 	return &browser{t, ctx}
 }
 
@@ -68,7 +125,7 @@ func (b *browser) open(url string) {
 // followLink opens a link that signs in, and so does not stay on its first page.
 func (b *browser) followLink(url string) {
 	b.t.Helper()
-	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`void setTimeout(() => location.assign(%q))`, url)))
+	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`document.body.leaving = true, void setTimeout(() => location.assign(%q))`, url)))
 	b.await(`document.body.dataset.address`)
 }
 
@@ -88,7 +145,7 @@ func (b *browser) await(expression string) {
 	}()
 	testkit.Eventually(b.t, expression, func() bool {
 		// It fails while a page is being replaced.
-		met, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && !window.leaving && !!(`+expression+`)`))
+		met, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && !document.body.leaving && !!(`+expression+`)`))
 		return met
 	})
 }
@@ -106,6 +163,34 @@ func (b *browser) focus(text string) {
 		.some((e) => (e = e.control ?? e, e.focus({ focusVisible: true }), e === document.activeElement))`, text))
 }
 
+// submitInVain sends a form that is neither saved nor shown again.
+func (b *browser) submitInVain(button, why string) {
+	b.t.Helper()
+	b.press(button)
+	b.see("#unsaved", why)
+	b.see("#unsaved", "Nothing was saved")
+}
+
+// holds waits until a field has a value.
+func (b *browser) holds(name, value string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`document.getElementsByName(%q)[0].value === %q`, name, value))
+}
+
+// middleOf returns where the first element that a selector matches is.
+func (b *browser) middleOf(selector string) (x, y float64) {
+	b.t.Helper()
+	box := testkit.Must(chromedp.Run(b.ctx, chromedp.Evaluate[[]float64](fmt.Sprintf(
+		`[document.querySelector(%q).getBoundingClientRect()].flatMap((r) => [r.x + r.width / 2, r.y + r.height / 2])`, selector))))(b.t)
+	return box[0], box[1]
+}
+
+func (b *browser) back() {
+	b.t.Helper()
+	b.value(`(document.body.leaving = true, history.back())`)
+	b.await(`true`)
+}
+
 // press works a control that stays on the page.
 func (b *browser) press(text string) {
 	b.t.Helper()
@@ -117,7 +202,7 @@ func (b *browser) press(text string) {
 func (b *browser) follow(text string) {
 	b.t.Helper()
 	b.focus(text)
-	b.value(`window.leaving = true`)
+	b.value(`document.body.leaving = true`)
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.await(`true`)
 }

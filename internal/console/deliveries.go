@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 
 	"github.com/pombo/pombo/delivery/history"
@@ -15,6 +16,7 @@ import (
 type deliveryTable struct {
 	input.Page[history.Delivery]
 	Base  string
+	List  string            // the query of the list, for the way back to it
 	Names map[string]string // by subscription id
 }
 
@@ -34,40 +36,62 @@ func (c *console) tableOf(v *visit, filter history.DeliveryFilter) (table delive
 
 type deliveriesPage struct {
 	deliveryTable
-	Statuses []webhook.Status
-	Filtered bool
+	Statuses    []webhook.Status
+	Filtered    bool
+	EventExists bool // though none of its deliveries is listed
+}
+
+// unlessMissing takes it as no error that something was not found.
+func unlessMissing(err error) error {
+	if problem.Is(err, http.StatusNotFound) {
+		return nil
+	}
+	return err
 }
 
 func (c *console) deliveries(v *visit) error {
-	period, err := v.period()
-	if err != nil {
-		return err
-	}
+	period, mistakes := v.period()
 	filter := history.DeliveryFilter{
 		Status: webhook.Status(v.Field("status")), SubscriptionID: v.Field("subscription_id"), EventID: v.Field("event_id"),
 		Period: period, Paging: v.paging(),
 	}
 	table, err := c.tableOf(v, filter)
-	if err != nil {
+	if err = errors.Join(err, mistakes); v.refused(err) {
+		table.Page = input.Page[history.Delivery]{}
+	} else if err != nil {
 		return err
 	}
-	return show(v, "deliveries", deliveriesPage{table, webhook.Statuses, filter != history.DeliveryFilter{}})
+	table.List = v.URL.RawQuery
+	p := deliveriesPage{deliveryTable: table, Statuses: webhook.Statuses, Filtered: filter != history.DeliveryFilter{}}
+	if filter.EventID != "" && len(table.Data) == 0 {
+		if _, err = c.History.Event(v.Context(), v.Tenant, filter.EventID); unlessMissing(err) != nil {
+			return err
+		}
+		p.EventExists = err == nil
+	}
+	return show(v, "deliveries", p)
 }
 
 type deliveryPage struct {
 	history.Delivery
 	Subscription *subscriptions.Subscription // nil once it is deleted
 	Payload      []byte                      // nil once the event is erased
+	KeyHolder    string                      // the delivery that this one waits behind
 }
 
 func (c *console) delivery(v *visit) (err error) {
-	v.address = v.pathTo("deliveries", v.id)
+	v.address = v.deliveryAddress()
 	var p deliveryPage
 	if p.Delivery, err = c.History.Delivery(v.Context(), v.Tenant, v.id); err != nil {
 		return err
 	}
-	if p.Subscription, err = c.Subscriptions.Get(v.Context(), v.Tenant, p.SubscriptionID); err != nil && !problem.Is(err, http.StatusNotFound) {
+	if p.Subscription, err = c.Subscriptions.Get(v.Context(), v.Tenant, p.SubscriptionID); unlessMissing(err) != nil {
 		return err
+	}
+	if v.state = string(p.Status); p.Reason != nil && *p.Reason == webhook.ReasonOrdering {
+		if p.KeyHolder, err = c.History.KeyHolder(v.Context(), v.Tenant, v.id); err != nil {
+			return err
+		}
 	}
 	event, err := c.History.StoredEvent(v.Context(), v.Tenant, p.EventID)
 	if err != nil {
@@ -99,5 +123,9 @@ func (c *console) backToDelivery(v *visit, done notice, err error) error {
 	if v.refused(err) {
 		return c.delivery(v)
 	}
-	return v.goTo(v.pathTo("deliveries", v.id), done, err)
+	return v.goTo(v.deliveryAddress(), done, err)
+}
+
+func (v *visit) deliveryAddress() string {
+	return withParameter(v.pathTo("deliveries", v.id), "list", v.Field("list"))
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"github.com/pombo/pombo/internal/catalog"
+	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 )
 
@@ -34,10 +35,10 @@ func showEventTypeForm(v *visit) error {
 func isEditing(v *visit) bool { return v.URL.Query().Get("name") != "" }
 
 func (c *console) saveEventType(v *visit) error {
-	f := &fields{visit: v}
+	f := &fields{visit: v, err: input.EventType.Check("name", v.Field("name"))}
 	definition := catalog.Definition{Description: v.Field("description"), Schema: orZero(f, "schema", asJSON), Example: orZero(f, "example", asJSON)}
 	if _, err := c.Catalog.Get(v.Context(), v.Field("name")); err == nil && !isEditing(v) {
-		f.note("name", problem.Conflict("is in the catalogue already; edit that entry, or choose another name"))
+		f.note("name", problem.Conflict("this is in the catalogue already; edit that entry, or choose another name"))
 	}
 	if f.err == nil {
 		_, f.err = c.Catalog.Put(v.Context(), v.Field("name"), definition)
@@ -45,9 +46,9 @@ func (c *console) saveEventType(v *visit) error {
 	if v.refused(f.err) {
 		return showEventTypeForm(v)
 	}
-	return v.goTo("/event-types", "saved", f.err)
+	return v.goTo(c.Root+"/event-types", "saved", f.err)
 }
 
 func (c *console) deleteEventType(v *visit) error {
-	return v.goTo("/event-types", "deleted", c.Catalog.Delete(v.Context(), v.Field("name")))
+	return v.goTo(c.Root+"/event-types", "deleted", c.Catalog.Delete(v.Context(), v.Field("name")))
 }

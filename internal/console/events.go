@@ -10,24 +10,37 @@ import (
 type eventsPage struct {
 	input.Page[history.Event]
 	Filtered bool
+	Misspelt []misspelling
 }
 
-func (c *console) events(v *visit) error {
+func (c *console) events(v *visit) (err error) {
 	period, err := v.period()
-	if err != nil {
-		return err
-	}
 	filter := history.EventFilter{Type: v.Field("type"), Period: period, Paging: v.paging()}
-	events, err := c.History.Events(v.Context(), v.Tenant, filter)
-	if err != nil && !v.refused(err) {
+	p := eventsPage{Filtered: filter != history.EventFilter{} || v.Field("id") != ""}
+	switch id := v.Field("id"); {
+	case id != "":
+		var event history.Event
+		if event, err = c.History.Event(v.Context(), v.Tenant, id); err == nil {
+			p.Data = []history.Event{event}
+		}
+	case err == nil:
+		p.Page, err = c.History.Events(v.Context(), v.Tenant, filter)
+	}
+	if err = unlessMissing(err); err != nil && !v.refused(err) {
 		return err
 	}
-	return show(v, "events", eventsPage{events, filter != history.EventFilter{}})
+	if len(p.Data) == 0 && filter.Type != "" {
+		if p.Misspelt, err = c.misspellings(v, filter.Type); err != nil {
+			return err
+		}
+	}
+	return show(v, "events", p)
 }
 
 type eventPage struct {
 	history.Event
 	Deliveries deliveryTable
+	Misspelt   []misspelling
 }
 
 func (c *console) event(v *visit) (err error) {
@@ -37,6 +50,13 @@ func (c *console) event(v *visit) (err error) {
 	}
 	if p.Deliveries, err = c.tableOf(v, history.DeliveryFilter{EventID: v.id, Paging: v.paging()}); err != nil {
 		return err
+	}
+	known, err := c.catalogued(v)
+	if err != nil {
+		return err
+	}
+	if v.MayPublish() { // only the publisher can mend it
+		p.Misspelt = misspelt([]string{p.Type}, known)
 	}
 	return show(v, "event", p)
 }

@@ -2,11 +2,11 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/go-json-experiment/json"
@@ -20,13 +20,15 @@ import (
 // A parser reads the text of one kind of field.
 type parser[T any] func(text string) (T, error)
 
-// fields reads a form's values, and keeps the first error.
+// fields reads a form's values, and gathers their mistakes.
 type fields struct {
 	*visit
 	err error
 }
 
-func (f *fields) note(name string, err error) { f.err = cmp.Or(f.err, problem.Within(name+": ", err)) }
+func (f *fields) note(name string, err error) {
+	f.err = errors.Join(f.err, problem.Within(name+": ", err))
+}
 
 // optional returns nil for a field that was left empty.
 func optional[T any](f *fields, name string, parse parser[T]) *T {
@@ -89,25 +91,15 @@ func asDuration(text string) (d input.Duration, err error) {
 	return d, err
 }
 
-// asTime reads a datetime-local input as UTC, in which the pages show every time.
-func asTime(text string) (input.Time, error) {
-	for _, layout := range []string{"2006-01-02T15:04", "2006-01-02T15:04:05"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return input.Time{Time: t}, nil
-		}
-	}
-	return input.Time{}, problem.Invalid("%.40q is not a date and a time, such as 2027-01-02T10:00", text)
-}
-
 func asJSON(text string) (value jsontext.Value, err error) {
 	if err := json.Unmarshal([]byte(text), &value, input.Payload); err != nil {
-		return nil, problem.Invalid("is not JSON: %.200s", strings.TrimPrefix(err.Error(), "jsontext: "))
+		return nil, problem.Invalid("this is not JSON: %.200s", strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	return value, nil
 }
 
 func (v *visit) period() (history.Period, error) {
 	f := &fields{visit: v}
-	period := history.Period{Since: orZero(f, "since", asTime).Time, Until: orZero(f, "until", asTime).Time}
+	period := history.Period{Since: orZero(f, "since", v.asTime).Time, Until: orZero(f, "until", v.asTime).Time}
 	return period, f.err
 }

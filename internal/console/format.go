@@ -17,14 +17,12 @@ import (
 )
 
 var templateFuncs = template.FuncMap{
-	"asset":      assetPath,
-	"tenantPath": func(tenant string) string { return tenantPath(tenantsRoot, tenant) },
 	"text":       visible,
 	"json":       formatJSON,
 	"indented":   indented,
 	"words":      func(reason webhook.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") },
 	"size":       func(data []byte) string { return humanize.IBytes(uint64(len(data))) },
-	"sentence":   sentence,
+	"isCut":      isCut,
 	"statusText": http.StatusText,
 	"count":      func(n int) string { return humanize.Comma(int64(n)) },
 	"count64":    humanize.Comma,
@@ -33,7 +31,6 @@ var templateFuncs = template.FuncMap{
 	"seconds":    seconds,
 	"duration":   func(d time.Duration) string { return input.Duration(d).String() },
 	"relative":   humanize.Time,
-	"exact":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 	"rfc3339":    func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"condition":  conditionOf,
 	"reply":      replyOf,
@@ -53,15 +50,25 @@ func seconds(s float64) string {
 	case math.IsNaN(s):
 		return noValue
 	case s < 1:
-		return short(1000*s) + " ms"
+		return rounded(1000*s) + " ms"
 	}
-	return short(s) + " s"
+	return rounded(s) + " s"
 }
 
-func perSecond(rate float64) string { return short(rate) + "/s" }
+// ratePer returns how to write rates a second, in a unit in which the given one is no tiny fraction.
+func ratePer(usual float64) (seconds float64, format func(float64) string) {
+	unit := "/s"
+	switch seconds = 1; {
+	case usual < 1.0/60:
+		seconds, unit = 3600, "/h"
+	case usual < 1:
+		seconds, unit = 60, "/min"
+	}
+	return seconds, func(rate float64) string { return rounded(rate) + unit }
+}
 
-// short keeps the digits that a glance needs.
-func short(n float64) string {
+// rounded keeps the digits that a glance needs.
+func rounded(n float64) string {
 	switch {
 	case n < 1:
 		return humanize.FtoaWithDigits(n, 2)
@@ -71,14 +78,11 @@ func short(n float64) string {
 	return humanize.Comma(int64(math.Round(n)))
 }
 
-// sentence makes one of a problem's detail. A field's name at its start stays as it is.
-func sentence(detail string) string {
-	if word, _, _ := strings.Cut(detail, " "); word != "pombo" && !strings.HasSuffix(word, ":") {
-		first, size := utf8.DecodeRuneInString(detail)
-		detail = string(unicode.ToUpper(first)) + detail[size:]
-	}
-	return visible(detail) + "."
-}
+// keptAnswer is how much of an endpoint's answer an attempt keeps.
+const keptAnswer = 4 << 10
+
+// isCut allows for a character that the cut went through.
+func isCut(answer string) bool { return len(answer) > keptAnswer-utf8.UTFMax }
 
 // visible spells out, as JSON would, the characters that a browser hides or that reorder text.
 func visible(text string) string {

@@ -17,8 +17,7 @@ import (
 func TestSavingTheFormUntouchedChangesNothing(t *testing.T) {
 	s, endpoint := testkit.Start(t), testkit.NewReceiver(t)
 	s.Call("PUT", "/v1/event-types/a.b", `{}`).Want(http.StatusOK)
-	b := newBrowser(t)
-	b.followLink(tokenOf(t, s, "acme").PortalURL(s.URL))
+	b := portalOf(t, s)
 	for _, settings := range []string{
 		`"paused":true`,
 		`"description":"one\ntwo","metadata":{"a":"b"},"body":"raw","event_types":["a.b","c.*"],"filter":"type != 'a' &&\ntrue","headers":{"X-Key":"k"},
@@ -33,7 +32,7 @@ func TestSavingTheFormUntouchedChangesNothing(t *testing.T) {
 		before := stored()
 		b.open(s.URL + "/portal/acme/subscriptions/" + id + "/edit")
 		b.follow("Save")
-		b.see(".banner", "Saved")
+		b.see("#notice", "Saved")
 		if after := stored(); after != before {
 			t.Errorf("before %s\nafter  %s", before, after)
 		}
@@ -49,13 +48,13 @@ func TestARefusedFormNamesTheFieldAndKeepsWhatWasTyped(t *testing.T) {
 		{"/tenants/acme/subscribe", "url", "not a url"}, {"/tenants/acme/subscribe", "secret", "short"},
 		{sub + "/edit", "timeout", "soon"}, {sub + "/edit", "max_in_flight", "0"}, {sub + "/edit", "rate_limit", "NaN"},
 		{sub + "/edit", "retry_schedule", "1s, later"}, {sub + "/edit", "retry_statuses", "4xx"}, {sub + "/edit", "filter", "data.("},
-		{sub + "/edit", "headers", "no colon"}, {sub + "/edit", "headers", "A: 1\nA: 2"}, {sub + "/edit", "event_types", "a*b"},
+		{sub + "/edit", "headers", "no colon"}, {sub + "/edit", "headers", "A: 1\nA: 2"}, {sub + "/edit", "event_types", "a!b"},
 		{sub + "/replay", "since", "yesterday"}, {"/keys", "name", strings.Repeat("n", 201)},
 		{"/publish", "data", `{"a":}`}, {"/publish", "data", `1 2`}, {"/publish", "tenant", "a/b"}, {"/publish", "id", "a.b"},
 		{"/event-types/edit", "schema", `{"type":7}`}, {"/event-types/edit", "name", "a b"},
 	} {
 		v.post(bad.path, bad.field, bad.value, "url", endpoint, "tenant", "acme", "type", "a", "data", "1", "name", "a").
-			want(http.StatusUnprocessableEntity, `role="alert">`+bad.field, bad.value)
+			want(http.StatusUnprocessableEntity, `data-field="`+bad.field+`"`, "Nothing was saved", bad.value)
 	}
 	v.post("/publish", "tenant", "_pombo", "type", "a", "data", "1").want(http.StatusForbidden, "reserved")
 	v.post(sub+"/edit", "description", "\xff").want(http.StatusBadRequest, "cannot be read")
@@ -66,7 +65,7 @@ func TestHeadersAreReplacedKeptAndDropped(t *testing.T) {
 	t.Parallel()
 	s, endpoint := testkit.Start(t), testkit.NewReceiver(t)
 	v, sub := signIn(t, s, testkit.AdminKey), "/tenants/acme/subscriptions/"+s.Subscribe("acme", endpoint.URL).ID
-	for i, step := range []struct{ field, value, want string }{{"headers", "A: 1\r\n\r\nX-Key: a: b", "a: b"}, {"headers", "", "a: b"}, {"drop_headers", "on", ""}} {
+	for i, step := range []struct{ field, value, want string }{{"headers", "A: 1\r\n\r\nX-Key: a: b", "a: b"}, {"headers", "", "a: b"}, {"headers_action", "keep", "a: b"}, {"headers_action", "replace", ""}} {
 		v.post(sub+"/edit", "url", endpoint.URL, step.field, step.value).next()
 		v.post(sub+"/test").want(http.StatusOK, "Test delivered")
 		if got := endpoint.Requests()[i].Header.Get("X-Key"); got != step.want {
@@ -84,7 +83,7 @@ func TestPublishedDataIsNotReformatted(t *testing.T) {
 		fields := []string{"tenant", "..", "type", "a", "id", strconv.Itoa(i), "data", strings.ReplaceAll(data, "\n", "\r\n")}
 		v.get(v.post("/publish", fields...).next()).want(http.StatusOK, "is published")
 		v.get(v.post("/publish", fields...).next()).want(http.StatusOK, "published before")
-		if got := v.get("/tenants/~../events/" + strconv.Itoa(i) + "/data").html; got != data {
+		if got := v.get("/tenants/!../events/" + strconv.Itoa(i) + "/data").html; got != data {
 			t.Errorf("got %.100q, want %.100q", got, data)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -18,11 +17,22 @@ import (
 )
 
 var safetyHeaders = map[string]string{
-	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
 	"Referrer-Policy":        "same-origin", // with no-referrer, browsers would blank the Origin of our own forms
 	"X-Content-Type-Options": "nosniff",
 	"Cache-Control":          "no-store",
+}
+
+// contentPolicy lets the operator's origins frame the portal, and nobody the console.
+func (c *console) contentPolicy(portal bool) string {
+	images, ancestors := "'self'", "'none'"
+	if logo := c.Brand.Logo.URL; logo != nil {
+		images += " https://" + logo.Host
+	}
+	if portal && len(c.PortalOrigins) > 0 {
+		ancestors = strings.Join(c.PortalOrigins, " ")
+	}
+	return "default-src 'none'; script-src 'self'; style-src 'self'; img-src " + images + "; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors " + ancestors + "; require-trusted-types-for 'script'"
 }
 
 const (
@@ -43,7 +53,8 @@ func (c *console) handler(r route) http.Handler {
 			w.Header().Set(name, value)
 		}
 		variables := mux.Vars(request)
-		v := &visit{Request: request, w: w, status: http.StatusOK, Tenant: tenantOf(variables["tenant"]), id: variables["id"]}
+		v := &visit{Request: request, w: w, console: c, status: http.StatusOK, Tenant: tenantOf(variables["tenant"]), id: variables["id"], Zone: zoneOf(request)}
+		w.Header().Set("Content-Security-Policy", c.contentPolicy(v.InPortal()))
 		err := c.admit(v, r.action)
 		defer v.turn.End()
 		if err == nil {
@@ -59,13 +70,13 @@ func (c *console) admit(v *visit, action access.Action) (err error) {
 	if crossOrigin.Check(v.Request) != nil {
 		return errForgery
 	}
+	if cookie, err := v.Cookie(v.cookieName()); err == nil {
+		v.session = access.Session(cookie.Value)
+	}
 	if action == anyone {
 		return v.readFields(smallForm)
 	}
-	if cookie, err := v.Cookie(cookieName(v.InPortal())); err == nil {
-		v.session = access.Session(cookie.Value)
-	}
-	if v.Caller, err = c.Access.CallerOf(v.Context(), v.session); err != nil {
+	if v.Caller, err = c.identify(v); err != nil {
 		return err
 	}
 	if action != signedIn {
@@ -85,7 +96,7 @@ func (c *console) admit(v *visit, action access.Action) (err error) {
 	if err := v.readFields(limit); err != nil {
 		return err
 	}
-	if v.Method == http.MethodPost && subtle.ConstantTimeCompare([]byte(v.PostForm.Get("form_token")), []byte(v.FormToken())) != 1 {
+	if v.Method == http.MethodPost && !v.scripted() && subtle.ConstantTimeCompare([]byte(v.PostForm.Get("form_token")), []byte(v.FormToken())) != 1 {
 		return errForgery
 	}
 	return nil
@@ -108,7 +119,7 @@ func (v *visit) readFields(limit int) error {
 	v.Body = http.MaxBytesReader(v.w, v.Body, int64(limit))
 	err := v.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return problem.TooLarge("the form is too large; go back and send less")
+		return problem.TooLarge("the form is too large; send less")
 	}
 	if err != nil {
 		return errBadFields
@@ -126,22 +137,20 @@ var outageLog = rate.Sometimes{Interval: time.Second}
 
 func (c *console) refuse(v *visit, r route, err error) {
 	p := problem.From(err)
-	switch {
-	case p.Status == http.StatusUnauthorized && v.InPortal():
-		http.Redirect(v.w, v.Request, "/portal", http.StatusSeeOther)
-		return
-	case p.Status == http.StatusUnauthorized:
-		door := "/sign-in"
-		if v.Method == http.MethodGet && v.URL.Path != "/" {
-			door += "?next=" + url.QueryEscape(v.URL.RequestURI())
-		}
-		http.Redirect(v.w, v.Request, door, http.StatusSeeOther)
-		return
-	case p.Cause != nil && v.Context().Err() == nil:
+	if p.Cause != nil && v.Context().Err() == nil {
 		outageLog.Do(func() { c.Log.Error("page failed", "route", r.method+" "+r.path, "status", p.Status, "error", err) })
 	}
-	v.status = p.Status
-	if err := show(v, "error", p); err != nil {
-		http.Error(v.w, p.Detail, p.Status)
+	switch {
+	case p.Status == http.StatusUnauthorized:
+		err = c.turnAway(v)
+	case p.Status == http.StatusForbidden && v.URL.Path == "/": // the start is wherever the key may go
+		err = v.goTo(v.Home(), "", nil)
+	default:
+		v.status, v.mistakes = p.Status, nil
+		v.Form.Del("done")
+		err = show(v, "error", p)
+	}
+	if err != nil {
+		http.Error(v.w, reword(p.Detail, v.InPortal()), p.Status)
 	}
 }

@@ -19,7 +19,12 @@ const (
 	controls, spelledControls = "\x1b[2J\u202e", `\u001b[2J\u202e`
 )
 
-// Every page is also held to a phone's width, which a long word must not break.
+// cutOff lists what sticks out of the page or out of its card, or hides a part of its text.
+const cutOff = `[...document.querySelectorAll("body, .card, nav, nav a, td, td *")]
+	.filter((e) => e.checkVisibility() && e.clientWidth && e.scrollWidth > e.clientWidth + 1 && !e.matches("pre"))
+	.map((e) => e.nodeName + "." + e.className).join(" ")`
+
+// Every page is also held to its width, which a long word must not break.
 func TestHostileTextStaysText(t *testing.T) {
 	s, endpoint := testkit.Start(t, "--breaker-threshold", "1"), testkit.NewReceiver(t)
 	hostile := markup + controls + strings.Repeat("W", 90)
@@ -34,9 +39,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		`"description":`+quoted, `"metadata":{`+quoted+`:`+quoted+`}`, `"filter":`+string(testkit.Must(json.Marshal("type != "+quoted))(t)))
 	testkit.Eventually(t, "the breaker to open", func() bool { return !testkit.Must(s.Tenant("acme").Summary(t.Context()))(t).Healthy })
 
-	b := newBrowser(t)
-	b.followLink(testkit.Must(s.App.ConsoleLink(t.Context()))(t))
-	b.do(chromedp.EmulateViewport(360, 740))
+	b := consoleOf(t, s)
 	shows := map[string]bool{
 		"/": true, "/unhealthy": true, "/keys": true, "/event-types": true, "T": true, "T/subscribe": true, "T/subscriptions/{id}": true,
 		"T/deliveries": true, "T/deliveries/{id}": true, "T/events/{id}": true, "T/replays/{id}": true,
@@ -54,8 +57,11 @@ func TestHostileTextStaysText(t *testing.T) {
 		if shows[strings.Replace(r.pattern, "/tenants/{tenant}", "T", 1)] {
 			b.see("main", "<img id=injected src=x>{{.}}"+spelledControls)
 		}
-		if b.value(`document.documentElement.scrollWidth <= 360`) != "true" {
-			t.Errorf("%s is wider than a phone", r.pattern)
+		for _, width := range []int64{320, 820, 1280} {
+			b.do(chromedp.EmulateViewport(width, 740))
+			if cut := b.value(cutOff); cut != "" {
+				t.Errorf("%s at a width of %d cuts off %s", r.pattern, width, cut)
+			}
 		}
 	}
 }

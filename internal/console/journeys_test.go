@@ -91,8 +91,7 @@ func TestASubscriberAddsAnEndpointMendsItAndReplays(t *testing.T) {
 
 func TestAnOperatorGoesFromTheOverviewToTheFailingEndpoint(t *testing.T) {
 	s, failing := testkit.Start(t, "--breaker-threshold", "2"), testkit.NewReceiver(t, http.StatusBadGateway)
-	b := newBrowser(t)
-	b.followLink(testkit.Must(s.App.ConsoleLink(t.Context()))(t))
+	b := consoleOf(t, s)
 	b.see("main", "Send your first webhook")
 
 	s.Subscribe("acme", testkit.NewReceiver(t).URL)
@@ -115,7 +114,7 @@ func TestAnOperatorGoesFromTheOverviewToTheFailingEndpoint(t *testing.T) {
 
 	b.follow("Portal links")
 	b.follow("Create link")
-	b.followLink(b.value(`(window.leaving = true, document.querySelector("#new code").textContent)`))
+	b.followLink(b.value(`document.querySelector("#new code").textContent`))
 	b.see(".who", "globex")
 
 	s.Call("PUT", "/v1/event-types/order.placed", `{"example":{"total":1.10}}`).Want(http.StatusOK)

@@ -7,7 +7,14 @@ import (
 
 type keysPage struct {
 	input.Page[access.Key]
-	New access.Key
+	New   access.Key
+	Roles []option
+}
+
+var keyRoles = []option{
+	{string(access.Publisher), "Publisher: only publishes events"},
+	{string(access.Viewer), "Viewer: reads, and sees no secrets"},
+	{string(access.Admin), "Admin: does everything"},
 }
 
 func (c *console) keys(v *visit) error { return c.showKeys(v, access.Key{}) }
@@ -17,7 +24,7 @@ func (c *console) showKeys(v *visit, created access.Key) error {
 	if err != nil {
 		return err
 	}
-	return show(v, "keys", keysPage{keys, created})
+	return show(v, "keys", keysPage{keys, created, keyRoles})
 }
 
 func (c *console) createKey(v *visit) error {
@@ -29,5 +36,5 @@ func (c *console) createKey(v *visit) error {
 }
 
 func (c *console) revokeKey(v *visit) error {
-	return v.goTo("/keys", "revoked", c.Access.RevokeKey(v.Context(), v.id))
+	return v.goTo(c.Root+"/keys", "revoked", c.Access.RevokeKey(v.Context(), v.id))
 }

@@ -42,7 +42,7 @@ func (v *visit) MainTabs() []tab {
 	if v.InPortal() {
 		return v.TenantTabs()
 	}
-	return v.tabs("", consolePlaces)
+	return v.tabs(v.console.Root, consolePlaces)
 }
 
 // TenantTabs returns those of the tenant's pages that the caller may see.
@@ -61,7 +61,7 @@ func (v *visit) tabs(base string, places []place) (tabs []tab) {
 		}
 	}
 	for i, t := range slices.Backward(tabs) {
-		if i == 0 || strings.HasPrefix(v.URL.Path+"/", t.Path+"/") {
+		if i == 0 || strings.HasPrefix(v.console.Root+v.URL.EscapedPath()+"/", t.Path+"/") {
 			tabs[i].Current = true
 			break
 		}
@@ -73,11 +73,11 @@ func (v *visit) tabs(base string, places []place) (tabs []tab) {
 func (v *visit) Home() string {
 	switch {
 	case v.Caller.Role == access.Tenant:
-		return tenantPath(portalRoot, v.Caller.Tenant)
-	case v.Caller.Role == access.Publisher:
-		return "/publish"
+		return v.console.portalPath(v.Caller.Tenant)
 	case v.InPortal():
-		return "/portal"
+		return v.console.Root + "/portal"
+	case v.Caller.Role == "":
+		return v.console.Root + "/"
 	}
-	return "/"
+	return v.MainTabs()[0].Path
 }

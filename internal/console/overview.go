@@ -37,7 +37,7 @@ func (c *console) overview(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	p.Sum, p.Charts = traffic.Sum(slots), chartsOf(slots)
+	p.Sum, p.Charts = traffic.Sum(slots), chartsOf(slots, v.Zone)
 	p.SuccessRate = successRate(p.Sum)
 	if p.Survey, err = c.survey.get(v.Context(), c.Store); err != nil {
 		return err
@@ -51,10 +51,10 @@ func (c *console) overview(v *visit) (err error) {
 // successRate is NaN where there were no attempts.
 func successRate(s traffic.Slot) float64 { return float64(s.Succeeded) / float64(s.Succeeded+s.Failed) }
 
-func chartsOf(slots []traffic.Slot) []chart.Chart {
+func chartsOf(slots []traffic.Slot, zone *time.Location) []chart.Chart {
 	var moments []string
 	for _, slot := range slots {
-		moments = append(moments, slot.Start.UTC().Format("15:04:05 UTC"))
+		moments = append(moments, slot.Start.In(zone).Format("Mon 15:04:05 MST"))
 	}
 	sum := traffic.Sum(slots)
 	line := func(name string, measure func(traffic.Slot) float64) chart.Series {
@@ -64,10 +64,11 @@ func chartsOf(slots []traffic.Slot) []chart.Chart {
 		}
 		return series
 	}
+	unit, asRate := ratePer(float64(max(sum.Succeeded, sum.Accepted)) / sum.Length.Seconds())
 	return []chart.Chart{
-		chart.New("Throughput", moments, chart.Linear(0.1), perSecond,
-			line("Delivered", func(s traffic.Slot) float64 { return float64(s.Succeeded) / s.Length.Seconds() }),
-			line("Published", func(s traffic.Slot) float64 { return float64(s.Accepted) / s.Length.Seconds() })),
+		chart.New("Throughput", moments, chart.Linear(1), asRate,
+			line("Delivered", func(s traffic.Slot) float64 { return unit * float64(s.Succeeded) / s.Length.Seconds() }),
+			line("Published", func(s traffic.Slot) float64 { return unit * float64(s.Accepted) / s.Length.Seconds() })),
 		chart.New("Success rate", moments, chart.Linear(1), percent, line("Attempts that got a 2xx", successRate)),
 		chart.New("Latency to first attempt", moments, chart.Logarithmic(0.001), seconds,
 			line("Median", func(s traffic.Slot) float64 { return s.FirstAttempt.Quantile(0.5) }),
@@ -78,7 +79,7 @@ func chartsOf(slots []traffic.Slot) []chart.Chart {
 	}
 }
 
-// unhealthyList is the latest of the subscriptions that are disabled or have an open breaker.
+// unhealthyList is the latest of the subscriptions that are disabled or failing.
 type unhealthyList struct {
 	Total  int
 	Latest []subscriptions.View

@@ -1,12 +1,13 @@
 package console
 
 import (
-	"cmp"
+	"errors"
 
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/catalog"
 	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
 )
 
 func (c *console) publishForm(v *visit) (err error) {
@@ -28,10 +29,16 @@ func (c *console) publish(v *visit) error {
 	tenant, f := v.Field("tenant"), &fields{visit: v}
 	draft := delivery.Draft{
 		Type: v.Field("type"), Data: orZero(f, "data", asJSON), ID: optional(f, "id", asText),
-		OrderingKey: v.Field("ordering_key"), DeliverAt: optional(f, "deliver_at", asTime),
+		OrderingKey: v.Field("ordering_key"), DeliverAt: optional(f, "deliver_at", v.asTime),
 	}
 	var accepted delivery.Accepted
-	err := cmp.Or(input.Tenant.Check("tenant", tenant), f.err)
+	err := errors.Join(input.Tenant.Check("tenant", tenant), input.EventType.Check("type", draft.Type), f.err)
+	if draft.ID != nil {
+		err = errors.Join(err, input.ID.Check("id", v.Field("id")))
+	}
+	if v.Field("data") == "" {
+		err = errors.Join(err, problem.Invalid("data: is required; give any JSON value"))
+	}
 	if err == nil {
 		accepted, err = c.Delivery.Publish(v.Context(), tenant, &draft)
 	}
@@ -44,7 +51,7 @@ func (c *console) publish(v *visit) error {
 		done = "repeated"
 	}
 	if !v.MayRead() {
-		return v.goTo("/publish", done, err)
+		return v.goTo(c.Root+"/publish", done, err)
 	}
-	return v.goTo(tenantPath(tenantsRoot, tenant)+"/events/"+accepted.ID, done, err)
+	return v.goTo(c.tenantPath(tenant)+"/events/"+accepted.ID, done, err)
 }

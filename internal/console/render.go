@@ -3,31 +3,35 @@ package console
 import (
 	"bytes"
 	"embed"
-	"fmt"
-	"hash/crc32"
 	"html/template"
-	"io/fs"
-	"net/http"
-	"path"
-	"strings"
-	"sync"
-
-	"github.com/pombo/pombo/internal/problem"
+	"io"
 )
 
 //go:embed pages assets
 var files embed.FS
 
-// pages are parsed at the first visit, which spares every other command the time.
-var pages = sync.OnceValue(func() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(templateFuncs).ParseFS(files, "pages/shared/*.html"))
-	names, _ := fs.Glob(files, "pages/*.html") // fails only on a bad pattern
-	parsed := map[string]*template.Template{}
-	for _, name := range names {
-		parsed[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+// A template's functions are fixed when it is parsed, and some depend on the reader.
+type templateKey struct {
+	page, zone string
+	portal     bool
+}
+
+const cachedTemplates = 256
+
+func (v *visit) template(name string) (*template.Template, error) {
+	key := templateKey{name, v.Zone.String(), v.InPortal()}
+	if cached, ok := v.console.templates.Get(key); ok {
+		return cached, nil
 	}
-	return parsed
-})
+	c := v.console // the functions outlive this visit, and must not hold on to it
+	parsed, err := template.New("").Funcs(templateFuncs).Funcs(timeFuncs(v.Zone)).Funcs(wordingFuncs(key.portal)).Funcs(template.FuncMap{
+		"root": func() string { return c.Root }, "asset": c.assetPath, "tenantPath": c.tenantPath,
+	}).ParseFS(files, "pages/shared/*.html", "pages/"+name+".html")
+	if err == nil {
+		v.console.templates.Add(key, parsed)
+	}
+	return parsed, err
+}
 
 // page is what a template gets.
 type page[T any] struct {
@@ -37,27 +41,19 @@ type page[T any] struct {
 
 // show sends a whole page, or nothing.
 func show[T any](v *visit, name string, data T) error {
+	parsed, err := v.template(name)
+	if err == nil && v.Refused() { // the layout lists the mistakes that no field shows, so the fields go first
+		err = parsed.ExecuteTemplate(io.Discard, "main", page[T]{v, data})
+	}
 	var body bytes.Buffer
-	if err := pages()[name].ExecuteTemplate(&body, "layout", page[T]{v, data}); err != nil {
+	if err == nil {
+		err = parsed.ExecuteTemplate(&body, "layout", page[T]{v, data})
+	}
+	if err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(v.status)
 	_, _ = body.WriteTo(v.w) // fails only if the visitor has gone
-	return nil
-}
-
-// assetPath changes with the file, so that browsers may keep what they get.
-func assetPath(name string) (string, error) {
-	content, err := files.ReadFile("assets/" + name)
-	return fmt.Sprintf("/assets/%s?v=%x", name, crc32.ChecksumIEEE(content)), err
-}
-
-func serveAsset(v *visit) error {
-	if _, err := fs.Stat(files, "assets/"+v.id); err != nil {
-		return problem.NotFound("there is no such file")
-	}
-	v.w.Header().Set("Cache-Control", "public, max-age=86400")
-	http.ServeFileFS(v.w, v.Request, files, "assets/"+v.id)
 	return nil
 }

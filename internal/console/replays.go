@@ -30,7 +30,7 @@ func (c *console) replayRange(v *visit) error {
 
 func (c *console) startReplay(v *visit) (delivery.Progress, error) {
 	f := &fields{visit: v}
-	events := delivery.Range{Since: optional(f, "since", asTime), IncludeSucceeded: v.Field("include_succeeded") != ""}
+	events := delivery.Range{Since: optional(f, "since", v.asTime), IncludeSucceeded: v.Field("include_succeeded") != ""}
 	if last := optional(f, "last", asDuration); last != nil {
 		events.Since = &input.Time{Time: time.Now().Add(-time.Duration(*last))}
 	}

@@ -4,13 +4,16 @@
 package console
 
 import (
+	"html/template"
 	"net/http"
 	"strings"
 
 	"github.com/gorilla/mux"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/api"
+	"github.com/pombo/pombo/internal/console/brand"
 	"github.com/pombo/pombo/internal/problem"
 )
 
@@ -18,11 +21,15 @@ import (
 type Parts struct {
 	api.Services
 	SignatureHeader string
+	Root            string // the path that every link starts with, such as /hooks
+	Brand           brand.Brand
+	PortalOrigins   []string // that may frame the portal
 }
 
 type console struct {
 	Parts
-	survey sharedSurvey
+	survey    sharedSurvey
+	templates *lru.Cache[templateKey, *template.Template]
 }
 
 type route struct {
@@ -45,12 +52,13 @@ const (
 
 func (c *console) routes() []route {
 	routes := []route{
-		{"GET", "/assets/{id}", anyone, serveAsset},
-		{"GET", "/sign-in", anyone, c.signInForm},
+		{"GET", "/assets/{id}", anyone, c.serveAsset},
+		{"GET", "/sign-in", anyone, c.door},
 		{"POST", "/sign-in", anyone, c.signIn},
 		{"POST", "/sign-out", signedIn, c.signOut},
-		{"GET", "/portal", anyone, c.portalDoor},
-		{"POST", "/portal", anyone, c.enterPortal},
+		{"GET", "/portal", anyone, c.door},
+		{"POST", "/portal", anyone, c.signIn},
+		{"POST", portalRoot + "{tenant}/sign-in", anyone, c.signIn},
 		{"POST", portalRoot + "{tenant}/sign-out", signedIn, c.signOut},
 
 		{"GET", "/", access.Observe, c.overview},
@@ -80,11 +88,11 @@ func (c *console) tenantRoutes(tenant string) []route {
 	subscription := tenant + "/subscriptions/{id}"
 	return []route{
 		{"GET", tenant, access.Read, c.subscriptions},
-		{"GET", tenant + "/subscribe", access.Manage, c.newSubscription},
-		{"POST", tenant + "/subscribe", access.Manage, c.createSubscription},
+		{"GET", tenant + "/subscribe", access.Manage, c.subscriptionForm},
+		{"POST", tenant + "/subscribe", access.Manage, c.saveSubscription},
 		{"GET", subscription, access.Read, c.subscription},
-		{"GET", subscription + "/edit", access.Manage, c.editSubscription},
-		{"POST", subscription + "/edit", access.Manage, c.updateSubscription},
+		{"GET", subscription + "/edit", access.Manage, c.subscriptionForm},
+		{"POST", subscription + "/edit", access.Manage, c.saveSubscription},
 		{"POST", subscription + "/secret", access.Manage, c.revealSecret},
 		{"POST", subscription + "/rotate", access.Manage, c.rotateSecret},
 		{"POST", subscription + "/test", access.Manage, c.sendTest},
@@ -111,6 +119,7 @@ func (c *console) tenantRoutes(tenant string) []route {
 // browser, goes to otherwise.
 func New(parts Parts, otherwise http.Handler) *mux.Router {
 	c := &console{Parts: parts}
+	c.templates, _ = lru.New[templateKey, *template.Template](cachedTemplates) // fails only on a size below one
 	router := mux.NewRouter().SkipClean(true)
 	for _, r := range c.routes() {
 		router.Path(r.path).Methods(r.method).Handler(c.handler(r))

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -11,80 +12,145 @@ import (
 )
 
 // Each has a cookie of its own, so that an operator can open a tenant's portal and stay signed in.
-func cookieName(portal bool) string {
-	if portal {
+func (v *visit) cookieName() string {
+	if v.InPortal() {
 		return "pombo_portal"
 	}
 	return "pombo_console"
 }
 
-func (c *console) signInForm(v *visit) error { return show(v, "sign-in", struct{}{}) }
-
-func (c *console) signIn(v *visit) (err error) {
-	if code := v.Field("link"); code != "" {
-		v.session, v.Caller, err = c.Access.SignInWithLink(v.Context(), code)
-	} else {
-		err = c.startSession(v, "key", "this key is wrong, or has been revoked")
+// frameToken returns the token that a framed portal sends with each request, since it may get no cookies.
+func (v *visit) frameToken() string {
+	if token, ok := strings.CutPrefix(v.Header.Get("Authorization"), "Bearer "); ok && v.InPortal() && v.scripted() {
+		return token
 	}
-	return c.enter(v, "sign-in", err)
+	return ""
 }
 
-func (c *console) portalDoor(v *visit) error { return show(v, "portal", struct{}{}) }
+var errKeyInPortal = problem.Forbidden("this is not a link to the portal")
 
-func (c *console) enterPortal(v *visit) error {
-	err := c.startSession(v, "token", "this link has expired, or has been revoked")
-	if err == nil && v.Caller.Role != access.Tenant {
-		v.Caller, err = access.Caller{}, problem.Forbidden("a portal link must hold a tenant's token, not a key")
+// identify returns who the browser is signed in as.
+func (c *console) identify(v *visit) (access.Caller, error) {
+	if v.frameToken() == "" {
+		return c.Access.CallerOf(v.Context(), v.session)
 	}
-	return c.enter(v, "portal", err)
+	caller, err := c.Access.Authenticate(v.Context(), access.DigestOf(v.frameToken()))
+	if err == nil && caller.Role != access.Tenant {
+		return access.Caller{}, errKeyInPortal
+	}
+	return caller, err
 }
 
-func (c *console) startSession(v *visit, field, ifUnknown string) (err error) {
-	v.session, v.Caller, err = c.Access.SignIn(v.Context(), access.DigestOf(v.Field(field)))
-	if problem.Is(err, http.StatusUnauthorized) {
-		return problem.New(http.StatusUnauthorized, "%s", ifUnknown)
+// doorPage is where a browser that is not signed in is sent.
+type doorPage struct {
+	Next      string // the page that it asked for
+	Ended     bool   // it was signed in
+	ReturnURL string // where a customer gets a new link
+}
+
+func (c *console) showDoor(v *visit, p doorPage) error {
+	if v.InPortal() {
+		return show(v, "portal", p)
 	}
-	return err
+	return show(v, "sign-in", p)
+}
+
+func (c *console) door(v *visit) error {
+	if v.frameToken() == "" {
+		return c.showDoor(v, doorPage{Next: v.Field("next")})
+	}
+	caller, err := c.identify(v)
+	return v.goTo(c.portalPath(caller.Tenant), "", err)
+}
+
+// turnAway answers a request whose sign-in is missing or has ended.
+func (c *console) turnAway(v *visit) error {
+	p := doorPage{Ended: true}
+	if v.Method == http.MethodGet && v.URL.Path != "/" {
+		p.Next = v.URL.RequestURI()
+	}
+	switch {
+	case v.scripted() || v.Method == http.MethodPost && v.session != "" || p.ReturnURL != "":
+		v.status = http.StatusUnauthorized
+		return c.showDoor(v, p)
+	case v.InPortal():
+		return v.goTo(c.Root+"/portal", "", nil)
+	}
+	return v.goTo(withParameter(c.Root+"/sign-in", "next", p.Next), "", nil)
+}
+
+// signIn trades a key, a token or the code of a link for a session.
+func (c *console) signIn(v *visit) error {
+	session, err := c.startSession(v)
+	if v.Caller.Role == access.Tenant && session == "" && err == nil {
+		// The browser sends the cookie of an earlier session only to the tenant's own path.
+		http.Redirect(v.w, v.Request, v.Home()+"/sign-in", http.StatusTemporaryRedirect)
+		return nil
+	}
+	if err == nil && v.session != "" {
+		err = c.Access.SignOut(v.Context(), v.session) // or it would outlive the new one's signing out
+	}
+	if v.refused(err) {
+		v.Caller = access.Caller{}
+		return c.showDoor(v, doorPage{Next: v.Field("next")})
+	}
+	if err != nil {
+		return err
+	}
+	c.setCookie(v, session)
+	if next, err := url.Parse(v.Field("next")); err == nil && ownPage.MatchString(v.Field("next")) && !v.InPortal() {
+		return v.goTo(c.Root+next.RequestURI(), "", nil)
+	}
+	return v.goTo(v.Home(), "", nil)
 }
 
 // ownPage matches paths of this site only: to a browser, // and /\ start another host.
 var ownPage = regexp.MustCompile(`^/[a-z?][^\\\s]*$`)
 
-// enter gives the browser its new session, or shows the door again.
-func (c *console) enter(v *visit, door string, err error) error {
-	if v.refused(err) {
-		return show(v, door, struct{}{})
+// startSession returns none for a token that came to a path other than its tenant's.
+func (c *console) startSession(v *visit) (session access.Session, err error) {
+	if code := v.Field("link"); code != "" && !v.InPortal() {
+		session, v.Caller, err = c.Access.SignInWithLink(v.Context(), code)
+		return session, err
 	}
-	if err != nil {
-		return err
+	digest := access.DigestOf(cmp.Or(v.Field("key"), v.Field("token")))
+	v.Caller, err = c.Access.Authenticate(v.Context(), digest)
+	switch isToken := v.Caller.Role == access.Tenant; {
+	case problem.Is(err, http.StatusUnauthorized) && v.InPortal():
+		return "", problem.New(http.StatusUnauthorized, "this link has expired, or has been revoked")
+	case problem.Is(err, http.StatusUnauthorized):
+		return "", problem.New(http.StatusUnauthorized, "key: this key is wrong, or has been revoked")
+	case err != nil, isToken && v.Tenant != v.Caller.Tenant:
+		return "", err
+	case !isToken && v.InPortal():
+		return "", errKeyInPortal
 	}
-	c.setCookie(v, int(access.SessionLife.Seconds()))
-	if next := v.Field("next"); ownPage.MatchString(next) && v.Caller.Role != access.Tenant {
-		return v.goTo(next, "", nil)
-	}
-	return v.goTo(v.Home(), "", nil)
+	session, _, err = c.Access.SignIn(v.Context(), digest)
+	return session, err
 }
 
 func (c *console) signOut(v *visit) error {
 	if err := c.Access.SignOut(v.Context(), v.session); err != nil {
 		return err
 	}
-	v.session = ""
-	c.setCookie(v, -1)
+	c.setCookie(v, "")
 	if v.InPortal() {
-		return v.goTo("/portal", "signed-out", nil)
+		return v.goTo(c.Root+"/portal", "signed-out", nil)
 	}
-	return v.goTo("/sign-in", "signed-out", nil)
+	return v.goTo(c.Root+"/sign-in", "signed-out", nil)
 }
 
-func (c *console) setCookie(v *visit, maxAge int) {
-	isTenant := v.Caller.Role == access.Tenant
+// setCookie removes the cookie if there is no session.
+func (c *console) setCookie(v *visit, session access.Session) {
 	cookie := &http.Cookie{
-		Name: cookieName(isTenant), Value: string(v.session), Path: "/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: v.cookieName(), Value: string(session), Path: c.Root + "/", MaxAge: int(access.SessionLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		Secure: strings.HasPrefix(cmp.Or(v.Header.Get("Origin"), c.PublicURL), "https:"), // as the browser sees us, through any proxy
 	}
-	if isTenant {
-		cookie.Path = v.Home() // so that several tenants' portals can be open at once
+	if v.InPortal() {
+		cookie.Path = v.Base() // so that several tenants' portals can be open at once
+	}
+	if session == "" {
+		cookie.MaxAge = -1
 	}
 	http.SetCookie(v.w, cookie)
 }

@@ -39,7 +39,7 @@ func TestSigningIn(t *testing.T) {
 	v.post("/sign-in", "link", code).next()
 	v.post("/sign-in", "link", code).want(http.StatusUnauthorized, "has been used")
 	v.post("/sign-in", "key", "").want(http.StatusUnauthorized, "key is wrong")
-	v.post("/portal", "token", testkit.AdminKey).want(http.StatusForbidden, "not a key")
+	v.post("/portal", "token", testkit.AdminKey).want(http.StatusForbidden, "not a link to the portal")
 
 	for next, want := range map[string]string{
 		"/keys?cursor=a": "/keys?cursor=a", "//elsewhere.example": "/", `/\elsewhere.example`: "/", `/a/../\elsewhere.example`: "/",
@@ -51,7 +51,7 @@ func TestSigningIn(t *testing.T) {
 	}
 
 	token := tokenOf(t, s, "acme").Token
-	behindProxy := v.send("POST", "/portal", url.Values{"token": {token}}, "Origin", "https://hooks.example", "Sec-Fetch-Site", "same-origin")
+	behindProxy := v.send("POST", "/portal/acme/sign-in", url.Values{"token": {token}}, "Origin", "https://hooks.example", "Sec-Fetch-Site", "same-origin")
 	if c := behindProxy.Cookies()[0]; !c.Secure || !c.HttpOnly || c.SameSite != http.SameSiteLaxMode || c.Path != "/portal/acme" || strings.Contains(c.Value, token) {
 		t.Errorf("the cookie is %s", c)
 	}

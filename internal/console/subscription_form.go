@@ -1,154 +1,151 @@
 package console
 
 import (
-	"net/url"
+	"errors"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/pombo/pombo/internal/input"
-	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/subscriptions"
 )
 
-// noRetries spells the empty schedule, since an empty field means the operator's.
-const noRetries = "none"
-
 type subscriptionForm struct {
-	Existing *subscriptions.Subscription // nil for a new one
-	Choices  []typeChoice
-	Patterns string // the wanted types that the catalogue lacks
+	Existing *subscriptions.View // nil for a new one
+	Sections []formSection
 }
 
-type typeChoice struct {
-	Name, Description string
-	Chosen            bool
+type formSection struct {
+	Name, Title string
+	Open        bool
+	Present     string // the credentials that are set, in words
+	Replaced    bool
+	Fields      []formField
 }
 
-func (c *console) newSubscription(v *visit) error { return c.showSubscriptionForm(v, nil) }
+// A formField is a setting with what the form holds for it.
+type formField struct {
+	setting
+	Page    *visit
+	Choices []tick
+	Others  string // the wanted event types that are not among the choices
+}
 
-func (c *console) editSubscription(v *visit) error {
-	sub, err := c.Subscriptions.Get(v.Context(), v.Tenant, v.id)
+type tick struct {
+	option
+	Hint   string
+	Chosen bool
+}
+
+// existing returns the subscription that the path names, or nil if it names none.
+func (c *console) existing(v *visit) (*subscriptions.Subscription, error) {
+	if v.id == "" {
+		return nil, nil
+	}
+	return c.Subscriptions.Get(v.Context(), v.Tenant, v.id)
+}
+
+func (c *console) subscriptionForm(v *visit) error {
+	sub, err := c.existing(v)
 	if err != nil {
 		return err
 	}
-	if v.Refusal == "" {
-		v.Form = valuesOf(sub.Settings)
+	var form subscriptionForm
+	shown := subscriptions.View{Settings: subscriptions.Settings{Body: subscriptions.Envelope, CatchUp: true}}
+	if sub != nil {
+		if shown, err = c.Subscriptions.Show(v.Context(), sub); err != nil {
+			return err
+		}
+		// What follows the operator's defaults stays empty, and so goes on following them.
+		form.Existing, shown.Timeout, shown.RetrySchedule = &shown, sub.Timeout, sub.RetrySchedule
 	}
-	return c.showSubscriptionForm(v, sub)
-}
-
-func (c *console) showSubscriptionForm(v *visit, existing *subscriptions.Subscription) error {
-	types, err := c.Catalog.All(v.Context())
+	stored, err := valuesOf(shown)
 	if err != nil {
 		return err
 	}
-	form, wanted := subscriptionForm{Existing: existing}, v.wantedTypes()
-	for _, t := range types {
-		form.Choices = append(form.Choices, typeChoice{t.Name, t.Description, slices.Contains(wanted, t.Name)})
-		wanted = slices.DeleteFunc(wanted, func(name string) bool { return name == t.Name })
+	if sub == nil {
+		stored["max_in_flight"] = nil
 	}
-	form.Patterns = spell(wanted)
+	v.fillForm(stored, "")
+	for _, s := range sections {
+		section := formSection{Name: s.Name, Title: s.Title, Present: credentialsOf(shown)[s.Name], Replaced: v.Field(s.Name+"_action") == "replace"}
+		for _, setting := range s.Settings {
+			if setting.Name == "secret" && sub != nil { // it is rotated, not edited
+				continue
+			}
+			field, err := c.fieldOf(v, setting)
+			if err != nil {
+				return err
+			}
+			section.Open = section.Open || v.edited(setting.Name)
+			section.Fields = append(section.Fields, field)
+		}
+		form.Sections = append(form.Sections, section)
+	}
 	return show(v, "subscription-form", form)
 }
 
-func (c *console) createSubscription(v *visit) error {
+// credentialsOf says what is set in each section that holds credentials, which are never shown.
+func credentialsOf(view subscriptions.View) map[string]string {
+	return map[string]string{"headers": spell(view.HeaderNames)}
+}
+
+func (c *console) fieldOf(v *visit, s setting) (formField, error) {
+	field := formField{setting: s, Page: v}
+	if s.Control != types {
+		return field, nil
+	}
+	catalogue, err := c.Catalog.All(v.Context())
+	wanted, _ := listOf(asText)(spell(v.Form[s.Name])) // any text will do
+	for _, t := range catalogue {
+		field.Choices = append(field.Choices, tick{option{t.Name, t.Name}, t.Description, slices.Contains(wanted, t.Name)})
+		wanted = slices.DeleteFunc(wanted, func(name string) bool { return name == t.Name })
+	}
+	field.Others = spell(wanted)
+	return field, err
+}
+
+func (c *console) saveSubscription(v *visit) error {
+	sub, err := c.existing(v)
+	if err != nil {
+		return err
+	}
+	draft, err := c.readDraft(v, sub)
+	done := notice("saved")
+	switch {
+	case err != nil:
+	case sub == nil:
+		sub, _, err = c.Subscriptions.Create(v.Context(), v.Tenant, draft)
+		done = "subscribed"
+	default:
+		sub, err = c.Subscriptions.Update(v.Context(), v.Tenant, v.id, draft.Change)
+	}
+	if v.refused(err) {
+		return c.subscriptionForm(v)
+	}
+	if err != nil {
+		return err
+	}
+	return v.goTo(v.pathTo("subscriptions", sub.ID), done, nil)
+}
+
+// standInURL lets the other settings of a new subscription be checked while its own URL is wrong. Nothing is sent to it.
+const standInURL = "https://example.com/"
+
+// readDraft returns what the form changes, or all of its mistakes.
+func (c *console) readDraft(v *visit, existing *subscriptions.Subscription) (subscriptions.Draft, error) {
 	f := &fields{visit: v}
-	draft := subscriptions.Draft{Change: f.change(), Secret: optional(f, "secret", asText)}
-	var sub *subscriptions.Subscription
-	if f.err == nil {
-		sub, _, f.err = c.Subscriptions.Create(v.Context(), v.Tenant, draft)
+	changes := f.edit()
+	if existing == nil {
+		changes["url"] = v.Field("url")
 	}
-	if v.refused(f.err) {
-		return c.newSubscription(v)
-	}
-	if f.err != nil {
-		return f.err
-	}
-	return v.goTo(v.pathTo("subscriptions", sub.ID), "subscribed", nil)
-}
-
-func (c *console) updateSubscription(v *visit) error {
-	f := &fields{visit: v}
-	if change := f.change(); f.err == nil {
-		_, f.err = c.Subscriptions.Update(v.Context(), v.Tenant, v.id, change)
-	}
-	if v.refused(f.err) {
-		return c.editSubscription(v)
-	}
-	return v.goTo(v.pathTo("subscriptions", v.id), "saved", f.err)
-}
-
-// valuesOf fills in the form. What follows the operator's defaults stays empty, and so goes on following them.
-func valuesOf(s subscriptions.Settings) url.Values {
-	values := url.Values{
-		"url": {s.URL}, "description": {s.Description}, "event_types": s.EventTypes, "filter": {s.Filter}, "body": {string(s.Body)},
-		"max_in_flight": {strconv.Itoa(s.MaxInFlight)}, "retry_schedule": {spell(s.RetrySchedule)}, "retry_statuses": {spell(s.RetryStatuses)},
-	}
-	if s.Ordered {
-		values.Set("ordered", "on")
-	}
-	if s.RateLimit != 0 {
-		values.Set("rate_limit", strconv.FormatFloat(s.RateLimit, 'f', -1, 64))
-	}
-	if s.Timeout != 0 {
-		values.Set("timeout", s.Timeout.String())
-	}
-	if s.RetrySchedule != nil && len(s.RetrySchedule) == 0 {
-		values.Set("retry_schedule", noRetries)
-	}
-	return values
-}
-
-// change is the reverse of valuesOf.
-func (f *fields) change() subscriptions.Change {
-	change := subscriptions.Change{
-		URL:           input.Given(f.Field("url")),
-		Description:   input.Given(f.Field("description")),
-		EventTypes:    input.Given(f.wantedTypes()),
-		Filter:        input.Given(f.Field("filter")),
-		Body:          input.Given(subscriptions.Body(f.Field("body"))),
-		Ordered:       input.Given(f.Field("ordered") != ""),
-		MaxInFlight:   input.Given(optional(f, "max_in_flight", asInteger)),
-		RateLimit:     input.Given(orZero(f, "rate_limit", asNumber)),
-		Timeout:       input.Given(optional(f, "timeout", asDuration)),
-		RetrySchedule: input.Given(orZero(f, "retry_schedule", asSchedule)),
-		RetryStatuses: input.Given(orZero(f, "retry_statuses", listOf(asInteger))),
-	}
-	// Header values are never shown, so an empty field keeps them.
-	if headers := orZero(f, "headers", asHeaders); headers != nil || f.Field("drop_headers") != "" {
-		change.Headers = input.Given(headers)
-	}
-	return change
-}
-
-// wantedTypes joins the ticked boxes and the typed patterns, which share a name.
-func (v *visit) wantedTypes() []string {
-	types, _ := listOf(asText)(spell(v.Form["event_types"])) // any text will do
-	return types
-}
-
-func asSchedule(text string) ([]input.Duration, error) {
-	if strings.EqualFold(text, noRetries) {
-		return []input.Duration{}, nil
-	}
-	return listOf(asDuration)(text)
-}
-
-// asHeaders never quotes a line, which may hold a secret.
-func asHeaders(text string) (input.Strings, error) {
-	headers := input.Strings{}
-	for i, line := range strings.Split(text, "\n") {
-		name, value, found := strings.Cut(line, ":")
-		name = strings.TrimSpace(name)
-		switch _, twice := headers[name]; {
-		case twice:
-			return nil, problem.Invalid("line %d repeats a name; give each header once", i+1)
-		case found:
-			headers[name] = value
-		case name != "":
-			return nil, problem.Invalid("line %d has no colon; write each header as Name: value", i+1)
+	mistakes := maps.Clone(changes).mistakesIn(func(draft subscriptions.Draft) error {
+		if existing == nil && !draft.URL.Given {
+			draft.URL = input.Given(standInURL)
 		}
+		return c.Subscriptions.CheckEdit(v.Tenant, existing, draft)
+	})
+	if err := errors.Join(f.err, mistakes); err != nil {
+		return subscriptions.Draft{}, err
 	}
-	return headers, nil
+	return changes.draft()
 }

@@ -33,6 +33,9 @@ type subscriptionPage struct {
 	Path      string
 	Recent    deliveryTable
 	TestTypes []catalog.EventType
+	Condition verdict
+	Facts     []option // its settings, by label
+	Misspelt  []misspelling
 
 	// Only in answer to a form:
 	Secret *subscriptions.Secret
@@ -49,7 +52,7 @@ func (c *console) showSubscription(v *visit, p subscriptionPage, formErr error) 
 		return formErr
 	}
 	p.Path = v.pathTo("subscriptions", v.id)
-	v.address = p.Path
+	v.address = withParameter(p.Path, "missed_since", v.Field("missed_since"))
 	if p.View, err = c.viewOf(v.Context(), v.Tenant, v.id); err != nil {
 		return err
 	}
@@ -59,7 +62,28 @@ func (c *console) showSubscription(v *visit, p subscriptionPage, formErr error) 
 	if p.Recent, err = c.recentOf(v, v.id); err != nil {
 		return err
 	}
+	if p.Misspelt, err = c.misspellings(v, p.EventTypes...); err != nil {
+		return err
+	}
+	if p.Facts, err = factsOf(p.View); err != nil {
+		return err
+	}
+	v.state, p.Condition = string(p.Health.State), conditionOf(p.View)
+	if v.Field("done") == "test-failed" && v.Notice() != nil {
+		p.Condition = verdict{Tone: "bad", Label: "Test failed"}
+	}
 	return show(v, "subscription", p)
+}
+
+// factsOf lists the settings that have a value, apart from those at the top of the page.
+func factsOf(view subscriptions.View) (facts []option, err error) {
+	values, err := valuesOf(view)
+	for _, s := range settings[len(sections[0].Settings):] {
+		if value := s.spelled(values[s.Name]); value != "" {
+			facts = append(facts, option{value, s.Label})
+		}
+	}
+	return facts, err
 }
 
 func (c *console) recentOf(v *visit, subscription string) (deliveryTable, error) {
@@ -83,6 +107,9 @@ func (c *console) rotateSecret(v *visit) error {
 		return f.err
 	}
 	secret, err := c.Subscriptions.Rotate(v.Context(), v.Tenant, v.id, rotation)
+	if err == nil {
+		v.Form.Set("done", "rotated")
+	}
 	return c.showSubscription(v, subscriptionPage{Secret: &secret}, err)
 }
 
@@ -91,6 +118,9 @@ func (c *console) sendTest(v *visit) error {
 	err := c.Access.Spend(v.Caller, access.TestCost-access.RequestCost)
 	if err == nil {
 		v.turn.Yield(func() { attempt, err = c.Delivery.Test(v.Context(), v.Tenant, v.id, v.Field("type")) })
+	}
+	if err == nil && replyOf(attempt).Tone != "good" {
+		v.Form.Set("done", "test-failed")
 	}
 	return c.showSubscription(v, subscriptionPage{Test: &attempt}, err)
 }
@@ -101,8 +131,11 @@ func (c *console) pause(v *visit) error {
 }
 
 func (c *console) resume(v *visit) error {
-	_, err := c.Subscriptions.Resume(v.Context(), v.Tenant, v.id)
-	return v.goTo(v.pathTo("subscriptions", v.id), "resumed", err)
+	before, err := c.viewOf(v.Context(), v.Tenant, v.id)
+	if err == nil {
+		_, err = c.Subscriptions.Resume(v.Context(), v.Tenant, v.id)
+	}
+	return v.goTo(v.pathTo("subscriptions", before.ID), "resumed", err)
 }
 
 func (c *console) deleteSubscription(v *visit) error {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pombo/pombo/delivery/history"
@@ -10,7 +11,7 @@ import (
 
 type tenantsPage struct {
 	input.Page[history.Tenant]
-	SearchIsID bool // a tenant needs no creating, so any id can be opened
+	Openable bool // the search is an id that is not listed; a tenant needs no creating
 }
 
 func (c *console) tenants(v *visit) error {
@@ -18,7 +19,8 @@ func (c *console) tenants(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return show(v, "tenants", tenantsPage{found, input.Tenant.Check("search", v.Field("search")) == nil})
+	listed := slices.ContainsFunc(found.Data, func(t history.Tenant) bool { return t.ID == v.Field("search") })
+	return show(v, "tenants", tenantsPage{found, !listed && input.Tenant.Check("search", v.Field("search")) == nil})
 }
 
 type linksPage struct {

@@ -29,7 +29,11 @@ type answer struct {
 func signIn(t testing.TB, s *testkit.Service, key string) visitor {
 	t.Helper()
 	v := visitor{t: t, url: s.URL}
-	v.session = access.Session(v.post("/sign-in", "key", key).want(http.StatusSeeOther).Cookies()[0].Value)
+	entered := v.post("/sign-in", "key", key)
+	if entered.StatusCode == http.StatusTemporaryRedirect { // a token signs in at its tenant's path
+		entered = v.post(entered.Header.Get("Location"), "key", key)
+	}
+	v.session = access.Session(entered.want(http.StatusSeeOther).Cookies()[0].Value)
 	return v
 }
 

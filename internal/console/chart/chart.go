@@ -16,10 +16,11 @@ type Series struct {
 
 // Chart is ready to draw.
 type Chart struct {
-	Title   string
-	Ticks   []string // top, middle and bottom
-	Lines   []Line
-	Columns []Column
+	Title    string
+	From, To string   // the first moment and the last
+	Ticks    []string // top, middle and bottom
+	Lines    []Line
+	Columns  []Column
 }
 
 // Line is a series as SVG paths.
@@ -45,7 +46,7 @@ func New(title string, moments []string, scale Scale, format func(float64) strin
 		}
 	}
 	axis := scale(highest)
-	c := Chart{Title: title, Ticks: []string{format(axis.top), format(axis.middle), format(axis.bottom)}}
+	c := Chart{Title: title, From: moments[0], To: moments[len(moments)-1], Ticks: []string{format(axis.top), format(axis.middle), format(axis.bottom)}}
 	step := 100 / float64(len(moments)-1)
 	for _, s := range series {
 		stroke, area := paths(s.Values, step, axis)

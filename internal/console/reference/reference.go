@@ -3,6 +3,7 @@ package reference
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,16 @@ type Call struct {
 	Parameters           []Field
 	Body                 Message
 	Responses            []Message
+}
+
+var pathParameter = regexp.MustCompile(`\{\w+\}`)
+
+// ShellPath returns the path with a variable for each parameter. The shell refuses
+// to run the command while one is unset, where curl would take {tenant} for "tenant".
+func (c Call) ShellPath() string {
+	return pathParameter.ReplaceAllStringFunc(c.Path, func(parameter string) string {
+		return "${" + strings.ToUpper(strings.Trim(parameter, "{}")) + ":?}"
+	})
 }
 
 // Message is a request's body, or a response with its Status.
