@@ -111,8 +111,10 @@ func (r *headReader) line() ([]byte, error) {
 	r.left -= len(line)
 	if errors.Is(err, bufio.ErrBufferFull) {
 		line = bytes.Clone(line)
-		for more := line; errors.Is(err, bufio.ErrBufferFull) && r.left >= 0; r.left -= len(more) {
+		for errors.Is(err, bufio.ErrBufferFull) && r.left >= 0 {
+			var more []byte
 			more, err = r.in.ReadSlice('\n')
+			r.left -= len(more)
 		}
 	}
 	if r.left < 0 {
