@@ -70,6 +70,7 @@ func TestCostlyExpressionsAreStopped(t *testing.T) {
 		{`lists.range(5000).all(i, !data.contains("ab"))`, long},
 		{`lists.range(5000).all(i, size(data) > 0)`, long},
 		{`lists.range(5000).all(i, !"".matches("a{1000}" + string(i)))`, `1`},
+		{`data.matches("(?i)` + strings.Repeat(`[B-\\x{1E942}]`, 100) + `")`, `"a"`},
 		{`lists.range(9000000000000).size()`, `1`},
 	} {
 		_, err := transform(c.source, c.data)
@@ -77,6 +78,35 @@ func TestCostlyExpressionsAreStopped(t *testing.T) {
 			t.Errorf("%.80s: got %v", c.source, err)
 		}
 	}
+}
+
+func TestCompilingTakesLittleMemoryHoweverTypesNest(t *testing.T) {
+	for _, source := range []string{
+		`[1]` + strings.Repeat(`.map(a, {a: a})`, 12),
+		`[1]` + strings.Repeat(`.map(a, [[[[[[[[a]]]]]]]])`, 15),
+		`data.?a` + strings.Repeat(`.optMap(a, optional.of({a: a}))`, 10),
+		`data.matches("` + strings.Repeat(`a{1000}`, 2000) + `")`,
+	} {
+		if _, err := CompileTransform("1"); err != nil { // the first builds the environment
+			t.Fatal(err)
+		}
+		if size := allocated(func() {
+			if _, err := CompileTransform(source); err != nil {
+				t.Error(err)
+			}
+		}); size > 20 {
+			t.Errorf("%.60s: compiling allocated %d MiB", source, size)
+		}
+	}
+}
+
+// allocated returns how many MiB a function allocates.
+func allocated(run func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	run()
+	runtime.ReadMemStats(&after)
+	return (after.TotalAlloc - before.TotalAlloc) / mebibyte
 }
 
 func TestAResultDoesNotDependOnWhatRanBefore(t *testing.T) {
@@ -132,15 +162,14 @@ func TestSixtyLargeEventsTakeLittleMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	data := []byte(listOf(`{}`, mebibyte, `{}`))
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	for range 60 {
-		if match, err := filter.Matches(t.Context(), &Event{Data: data}); !match {
-			t.Fatal(err)
+	size := allocated(func() {
+		for range 60 {
+			if match, err := filter.Matches(t.Context(), &Event{Data: data}); !match {
+				t.Fatal(err)
+			}
 		}
-	}
-	runtime.ReadMemStats(&after)
-	if allocated := (after.TotalAlloc - before.TotalAlloc) / mebibyte; allocated > 120 {
-		t.Errorf("they allocated %d MiB", allocated)
+	})
+	if size > 120 {
+		t.Errorf("they allocated %d MiB", size)
 	}
 }

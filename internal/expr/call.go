@@ -31,7 +31,9 @@ func (p *planner) call(e ast.Expr) node {
 	case "or", "orValue":
 		return fallback(name, args[0], args[1])
 	case overloads.Matches:
-		return binary(matches(operands[1].AsLiteral()), args[0], args[1])
+		return binary(matches(p.pattern(operands[1])), args[0], args[1])
+	case overloads.TypeConvertDyn:
+		return args[0]
 	}
 	if operate, ok := binaryOperators[name]; ok {
 		return binary(operate, args[0], args[1])

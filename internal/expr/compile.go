@@ -7,8 +7,6 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/overloads"
-	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 
@@ -43,7 +41,7 @@ func newLanguage(setting string, maxBytes int, options ...cel.EnvOption) *langua
 	env, err := cel.NewEnv(append(options,
 		cel.Variable(typeVariable, cel.StringType), cel.Variable("data", cel.DynType), cel.Variable("tags", cel.ListType(cel.StringType)),
 		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(),
-		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 	)...)
 	if err != nil {
 		panic(err) // the options are constant
@@ -84,6 +82,7 @@ func (l *language) compile(source string) (*program, error) {
 func (l *language) check(source string, rewrite func(ast.Expr)) (_ *cel.Ast, err error) {
 	tree, issues := l.env.Parse(source)
 	if issues.Err() == nil {
+		lastID := ast.MaxID(tree.NativeRep())
 		ast.PostOrderVisit(tree.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 			if e.Kind() == ast.IdentKind && e.AsIdent() == "type" {
 				e.SetKindCase(ast.NewExprFactory().NewIdent(e.ID(), typeVariable))
@@ -92,6 +91,7 @@ func (l *language) check(source string, rewrite func(ast.Expr)) (_ *cel.Ast, err
 				err = l.mistake(tree.NativeRep(), e, "a loop's variable is called type, which is the event's; give it another name")
 			}
 			rewrite(e)
+			flattenType(e, &lastID)
 		}))
 		if err != nil {
 			return nil, err
@@ -112,23 +112,4 @@ func (l *language) mistake(tree *ast.AST, e ast.Expr, format string, args ...any
 
 func (l *language) mistakeAt(line, column int, message string) error {
 	return problem.Invalid("%s: line %d, column %d: %.300s", l.setting, max(line, 1), max(column, 0)+1, message)
-}
-
-// disguiseNumber makes every number look like an int to the type checker, which
-// would otherwise refuse 200 * 1.2. It notes what was written for the plan.
-func (p *planner) disguiseNumber(e ast.Expr) {
-	factory := ast.NewExprFactory()
-	switch e.Kind() {
-	case ast.LiteralKind:
-		if isNumber(e.AsLiteral()) {
-			p.literals[e.ID()] = e.AsLiteral()
-			e.SetKindCase(factory.NewLiteral(e.ID(), types.IntOne))
-		}
-	case ast.CallKind:
-		call := e.AsCall()
-		if name := call.FunctionName(); !call.IsMemberFunction() && (name == overloads.TypeConvertDouble || name == overloads.TypeConvertUint) {
-			p.conversions[e.ID()] = name
-			e.SetKindCase(factory.NewCall(e.ID(), overloads.TypeConvertInt, call.Args()...))
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"strconv"
 
 	"cel.dev/cel-go/common/types"
@@ -68,14 +69,16 @@ func (e *evaluation) name(object members, key ref.Val) ref.Val {
 	if _, ok := key.(types.String); ok {
 		return key
 	}
-	if !isNumber(key) && key.Type() != types.BoolType {
-		e.Stop(fmt.Errorf("the result has a key that is a %s; make it a string", key.Type().TypeName()))
-	}
 	name := types.String(e.appendJSON(nil, key))
 	if e.find(object, name) != nil {
 		e.Stop(fmt.Errorf("the result has the key %.100q twice", string(name)))
 	}
 	return name
+}
+
+// isShort reports whether a number has at most 15 digits, which its float64 prints exactly and much faster.
+func isShort(exact *big.Rat, near float64) bool {
+	return math.Abs(near) < 1e9 && exact.Denom().IsInt64() && 1_000_000%exact.Denom().Int64() == 0
 }
 
 // appendNumber writes a number from the data as it came, and a calculated one
@@ -90,7 +93,7 @@ func (e *evaluation) appendNumber(out []byte, v ref.Val) (_ []byte, finite bool)
 		if v.written != "" {
 			return append(out, v.written...), true
 		}
-		if exact := e.fraction(v); exact != nil {
+		if exact := e.fraction(v); exact != nil && !isShort(exact, v.near) {
 			if places, ends := exact.FloatPrec(); ends {
 				return append(out, exact.FloatString(places)...), true
 			}

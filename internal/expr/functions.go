@@ -31,7 +31,6 @@ func functionsOf(env *cel.Env) map[string]function {
 			}
 		}
 	}
-	all[overloads.TypeConvertDyn] = func(_ *evaluation, args []ref.Val) ref.Val { return args[0] }
 	all[overloads.TypeConvertType] = func(_ *evaluation, args []ref.Val) ref.Val { return args[0].Type().(ref.Val) }
 	all[overloads.TypeConvertInt] = toInteger(all[overloads.TypeConvertInt])
 	all[overloads.TypeConvertUint] = toInteger(all[overloads.TypeConvertUint])
@@ -51,7 +50,7 @@ func metered(binding *functions.Overload) function {
 	return func(e *evaluation, args []ref.Val) ref.Val {
 		e.Spend(2 * callCost)
 		if strings.HasPrefix(name, "get") && len(args) == 2 { // getHours and the like load the time zone
-			e.Spend(10 * work.Microsecond)
+			e.Spend(15 * work.Microsecond)
 		}
 		for i, arg := range args {
 			args[i] = e.export(arg)

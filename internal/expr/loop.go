@@ -21,6 +21,7 @@ func (p *planner) loop(c ast.ComprehensionExpr) node {
 	p.scope = p.scope[:item]
 	result := p.plan(c.Result())
 	return func(e *evaluation) ref.Val {
+		e.Spend(lookupCost)
 		over := source(e)
 		if !isCollection(over) {
 			return notCollection(over)
@@ -53,6 +54,7 @@ func collects(c ast.ComprehensionExpr) (keep, element ast.Expr, ok bool) {
 
 func collect(source, keep, element node, item int) node {
 	return func(e *evaluation) ref.Val {
+		e.Spend(lookupCost)
 		over := source(e)
 		if !isCollection(over) {
 			return notCollection(over)

@@ -13,8 +13,8 @@ import (
 
 // Numbers are exact up to these sizes. Past them they are floating point.
 const (
-	exactDigits = 300
-	exactBits   = 2048
+	exactDigits = 1000
+	exactBits   = 8192
 )
 
 // A number is one that does not fit a types.Int or types.Uint as it is written.
@@ -78,7 +78,10 @@ func exactly(v ref.Val) *big.Rat {
 		}
 		written = v.written
 	}
-	if at := strings.IndexAny(written, "eE"); len(written) > exactDigits || at >= 0 && len(strings.TrimLeft(written[at+1:], "+-0")) > 3 {
+	if len(written) > exactDigits {
+		return nil
+	}
+	if at := strings.IndexAny(written, "eE"); at >= 0 && len(strings.TrimLeft(written[at+1:], "+-0")) > 3 {
 		return nil
 	}
 	exact, _ := new(big.Rat).SetString(written)
@@ -88,7 +91,7 @@ func exactly(v ref.Val) *big.Rat {
 // fraction is exactly, paid for along with one operation on it.
 func (e *evaluation) fraction(v ref.Val) *big.Rat {
 	exact := exactly(v)
-	if e.Spend(callCost); exact != nil {
+	if e.Spend(2 * callCost); exact != nil {
 		e.Spend(8 * int64(exact.Num().BitLen()+exact.Denom().BitLen()))
 	}
 	return exact
@@ -149,8 +152,11 @@ func (e *evaluation) calculate(symbol byte, a, b ref.Val) ref.Val {
 	if result.IsInt() && result.Num().IsInt64() {
 		return types.Int(result.Num().Int64())
 	}
-	near, _ := result.Float64()
 	bits := result.Num().BitLen() + result.Denom().BitLen()
+	near := float64(result.Num().Int64()) / float64(result.Denom().Int64())
+	if bits > 53 { // a float64 does not hold both parts exactly
+		near, _ = result.Float64()
+	}
 	if bits > exactBits {
 		return types.Double(near)
 	}

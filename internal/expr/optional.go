@@ -8,12 +8,12 @@ import (
 
 // addOptionalFunctions replaces cel-go's, which would have to copy the value that they wrap.
 func addOptionalFunctions(all map[string]function) {
-	all["optional.of"] = func(_ *evaluation, args []ref.Val) ref.Val { return types.OptionalOf(args[0]) }
-	all["optional.ofNonZeroValue"] = func(_ *evaluation, args []ref.Val) ref.Val {
+	all["optional.of"] = func(e *evaluation, args []ref.Val) ref.Val { return e.optionalOf(args[0]) }
+	all["optional.ofNonZeroValue"] = func(e *evaluation, args []ref.Val) ref.Val {
 		if isZero(args[0]) {
 			return types.OptionalNone
 		}
-		return types.OptionalOf(args[0])
+		return e.optionalOf(args[0])
 	}
 	all["value"] = onOptional("value", func(_ *evaluation, o *types.Optional, _ []ref.Val) ref.Val { return o.GetValue() })
 	all["hasValue"] = onOptional("hasValue", func(e *evaluation, o *types.Optional, wanted []ref.Val) ref.Val {
@@ -25,6 +25,11 @@ func addOptionalFunctions(all map[string]function) {
 	})
 	all["optional.unwrap"] = onList("optional.unwrap", unwrap)
 	all["unwrapOpt"] = onList("unwrapOpt", unwrap)
+}
+
+func (e *evaluation) optionalOf(v ref.Val) ref.Val {
+	e.Hold(slotBytes)
+	return types.OptionalOf(v)
 }
 
 func onOptional(name string, compute func(*evaluation, *types.Optional, []ref.Val) ref.Val) function {

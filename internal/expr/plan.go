@@ -21,6 +21,7 @@ type planner struct {
 	conversions map[int64]string  // likewise
 	scope       []string          // the loop variables in reach, by their place in evaluation.locals
 	locals      int
+	parsing     int64 // the work that its patterns take to parse
 	err         error
 }
 
@@ -184,6 +185,9 @@ func (p *planner) object(m ast.MapExpr) node {
 			key, value := keys[i](e), values[i](e)
 			if failure := firstFailure(key, value); failure != nil {
 				return failure
+			}
+			if key.Type() != types.StringType && key.Type() != types.BoolType && !isNumber(key) {
+				return noOverload("a map's key", key)
 			}
 			if !distinct { // the last of a repeated key counts
 				object = slices.DeleteFunc(object, func(m member) bool { return e.equal(m.key, key) })

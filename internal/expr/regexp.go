@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -12,17 +13,29 @@ import (
 const (
 	maxPatternBytes  = 4 << 10
 	keptInstructions = 4096 // a larger pattern is not kept with its expression
+	maxParsing       = 20 * work.Millisecond
 	instructionBytes = 64
 )
 
-// matches returns the operator for matches(). A pattern that is a literal is parsed now.
-func matches(literal ref.Val) operator {
-	var kept *regex.Pattern
-	if source, ok := literal.(types.String); ok {
-		if pattern, err := regex.Parse(string(source)); err == nil && pattern.Size <= keptInstructions {
-			kept = pattern
-		}
+// pattern parses a pattern that is a literal. It returns nil for any other, and
+// for a costly one, which is left to each evaluation and its budget.
+func (p *planner) pattern(e ast.Expr) *regex.Pattern {
+	source, ok := e.AsLiteral().(types.String)
+	if p.parsing += regex.ParseCost(string(source)); !ok || p.parsing > maxParsing {
+		return nil
 	}
+	pattern, err := regex.Parse(string(source))
+	if err != nil {
+		p.err = p.mistake(p.tree, e, "%v", err)
+	}
+	if err != nil || pattern.Size > keptInstructions {
+		return nil
+	}
+	return pattern
+}
+
+// matches returns the operator for matches(), whose pattern may have been parsed already.
+func matches(kept *regex.Pattern) operator {
 	return func(e *evaluation, a, b ref.Val) ref.Val {
 		text, isText := a.(types.String)
 		source, isSource := b.(types.String)
@@ -48,7 +61,7 @@ func (e *evaluation) parsePattern(source string) (failure ref.Val) {
 	if e.Spend(int64(len(source)) / 16); e.pattern != nil && source == e.patternSource {
 		return nil
 	}
-	e.Spend(work.Microsecond * int64(len(source)+1))
+	e.Spend(regex.ParseCost(source))
 	pattern, err := regex.Parse(source)
 	if err != nil {
 		return types.WrapErr(err)

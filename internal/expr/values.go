@@ -154,7 +154,7 @@ func (e *evaluation) find(container, key ref.Val) ref.Val {
 		}
 	}
 	if name, ok := key.(types.String); ok && isStored {
-		e.Spend(lookupCost + int64(len(name))/4)
+		e.Spend(stepCost + int64(len(name))/4)
 		if value, found := s.document.Member(s.node, string(name)); found {
 			return e.read(s.document, value)
 		}
@@ -170,6 +170,7 @@ func (e *evaluation) find(container, key ref.Val) ref.Val {
 
 // index evaluates container[key]. It gives an optional if asked to, or if the container is one.
 func (e *evaluation) index(container, key ref.Val, optional bool) ref.Val {
+	e.Spend(stepCost)
 	switch c := container.(type) {
 	case *types.Err:
 		return c
@@ -187,7 +188,7 @@ func (e *evaluation) index(container, key ref.Val, optional bool) ref.Val {
 		e.Spend(2 * lookupCost)
 		return types.WrapErr(missingError{key})
 	case optional && !types.IsError(found):
-		return types.OptionalOf(found)
+		return e.optionalOf(found)
 	default:
 		return found
 	}

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"math/bits"
+	"unicode/utf8"
 )
 
 // An array or object with no more children than this is searched from its start.
@@ -95,25 +96,26 @@ func (d *Document) Member(object Node, name string) (value Node, found bool) {
 		return 0, false
 	}
 	for at, end := d.children(object); at < end; at = d.after(d.after(at)) {
-		if d.isNamed(at, name) {
+		if d.meter.Spend(4); !d.mayBeNamed(at, name) {
+			continue
+		}
+		if d.meter.Spend(int64(min(len(d.Literal(at)), tagLong))); d.String(at) == name {
 			value, found = d.after(at), true
 		}
 	}
 	return value, found
 }
 
-func (d *Document) isNamed(n Node, name string) bool {
-	quoted := d.Literal(n)
-	if name != "" && quoted[1] != name[0] && quoted[1] != '\\' && quoted[1] < 0x80 {
-		return false // most names are told apart without being decoded
-	}
-	return d.String(n) == name
+// mayBeNamed tells most names apart by their first byte, without decoding them.
+func (d *Document) mayBeNamed(n Node, name string) bool {
+	first := d.Literal(n)[1]
+	return name == "" || first == name[0] || first == '\\' || first >= utf8.RuneSelf
 }
 
 // place returns where a name is in a hash table, or the free place where it belongs.
 func (d *Document) place(t *table, name string) *Node {
 	for i := maphash.String(seed, name); ; i++ {
-		if at := &t.nodes[i&uint64(len(t.nodes)-1)]; *at == 0 || d.isNamed(*at, name) {
+		if at := &t.nodes[i&uint64(len(t.nodes)-1)]; *at == 0 || d.String(*at) == name {
 			return at
 		}
 	}

@@ -4,7 +4,9 @@
 package regex
 
 import (
+	"regexp"
 	"regexp/syntax"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -18,6 +20,21 @@ type Pattern struct {
 	// Size estimates the instructions in its program, where repeats are written out.
 	Size    int64
 	program func() *syntax.Prog
+}
+
+var (
+	ignoresCase = regexp.MustCompile(`\(\?[a-zA-Z]*i`)
+	wideRange   = regexp.MustCompile(`-(\\x\{|[^\x00-\x{7ff}])`)
+)
+
+// ParseCost estimates the work of Parse, which cannot be stopped. Most of it goes
+// into Unicode classes, and into ranges whose case is ignored, a character at a time.
+func ParseCost(source string) int64 {
+	cost := work.Microsecond * int64(2+len(source)/2+20*(strings.Count(source, `\p`)+strings.Count(source, `\P`)))
+	if ignoresCase.MatchString(source) {
+		cost = 4*cost + 2*work.Millisecond*int64(len(wideRange.FindAllStringIndex(source, -1)))
+	}
+	return cost
 }
 
 // Parse reads a pattern as package regexp does. The first match compiles it.

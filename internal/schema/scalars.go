@@ -9,6 +9,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/pombo/pombo/internal/jsonindex"
+	"github.com/pombo/pombo/internal/regex"
 	"github.com/pombo/pombo/internal/work"
 )
 
@@ -53,7 +54,7 @@ func (c *check) checkString(v visit) *misfit {
 	if v.Format != nil {
 		c.Spend(work.Microsecond + 20*int64(len(text)))
 		if v.Format.Name == "regex" {
-			c.Spend(work.Microsecond * int64(len(text)))
+			c.Spend(regex.ParseCost(text))
 		}
 		if err := v.Format.Validate(text); err != nil {
 			return misfitAt(v, "%.100q is not valid %s: %v", text, v.Format.Name, err)
