@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/pombo/pombo/delivery/schedule"
@@ -18,67 +18,83 @@ import (
 
 const ownFaultHold = time.Second
 
-// attempt sends one delivery. First tries, retries and replays all come here.
-func (s *Service) attempt(ctx context.Context, sub *subscriptions.Subscription, d webhook.Delivery, event *webhook.Event, probe bool) schedule.Outcome {
-	number := d.AttemptCount + 1
-	request, err := s.request(sub, event, number)
+// attempt sends one delivery, or one batch. First tries, retries and replays all come here.
+func (s *Service) attempt(ctx context.Context, r schedule.Request) schedule.Outcome {
+	sub := r.Subscription
+	m, unshaped, err := messageOf(ctx, sub, r.Parcels)
 	if err != nil {
-		return s.postpone(event, d, err)
+		return s.postpone(r, err)
 	}
-	span := s.Tracer.Attempt(event.Trace, sub.ID, number)
-	reply, attempt := s.post(ctx, request)
+	if len(m.parcels) == 0 {
+		return schedule.Outcome{Results: unshaped}
+	}
+	first := m.parcels[0]
+	span := s.Tracer.Attempt(first.Event.Trace, sub.ID, m.number)
+	reply, err := s.send(ctx, sub, m)
 	span.EndWithStatus(reply.Status, reply.Error)
-	if reply.Fault == outbound.Ours {
-		return s.postpone(event, d, errors.New(reply.Error))
+	if err != nil {
+		return s.postpone(r, err)
 	}
 
-	outcome := outcomeOf(reply, policy{sub.Schedule(), sub.RetryStatuses, d.Round, rand.Float64(), probe}, s.Store.Now())
-	outcome.Result.Delivery, outcome.Result.Attempt = d, attempt
-	s.observe(ctx, sub, event, outcome.Result)
+	result, outcome := outcomeOf(reply, policy{sub.Schedule(), &sub.Settings, m.round(), len(m.parcels), rand.Float64(), r.Probe}, s.Store.Now())
+	result.Attempts, outcome.Results = attemptsOf(reply, sub, len(m.parcels)), unshaped
+	for _, p := range m.parcels {
+		result.Delivery = *p.Delivery
+		outcome.Results = append(outcome.Results, new(result))
+		s.observe(ctx, sub, p.Event, &result)
+	}
+	s.activity.add(sub.SubscriptionKey, reply, result.Status == webhook.Succeeded)
 	return outcome
 }
 
 // postpone holds a subscription back after a fault of our own, which uses no attempt.
-func (s *Service) postpone(event *webhook.Event, d webhook.Delivery, cause error) schedule.Outcome {
+func (s *Service) postpone(r schedule.Request, cause error) schedule.Outcome {
 	s.Metrics.Attempted("postponed")
-	s.Log.Warn("attempt postponed", "tenant", event.Tenant, "delivery", d.ID(), "error", cause)
+	s.Log.Warn("attempt postponed", "tenant", r.Subscription.Tenant, "delivery", r.Parcels[0].Delivery.ID(), "error", cause)
 	return schedule.Outcome{Verdict: schedule.NoAttempt, Hold: ownFaultHold}
 }
 
-func (s *Service) request(sub *subscriptions.Subscription, event *webhook.Event, number int) (outbound.Request, error) {
-	now := time.Now()
-	keys, ownHeaders, err := sub.Credentials(now)
+// send signs a message and posts it. An error is a fault of our own.
+func (s *Service) send(ctx context.Context, sub *subscriptions.Subscription, m *message) (outbound.Reply, error) {
+	credentials, schemes, err := s.signerOf(ctx, sub)
 	if err != nil {
-		return outbound.Request{}, err
+		return outbound.Reply{}, err
 	}
-	body, data, err := event.Body()
-	if sub.Body == subscriptions.Raw {
-		body = data
-	}
+	request := s.requestOf(sub, m, credentials, schemes)
+	reply := s.Sender.Post(ctx, request)
 
-	header := make(http.Header, 8+len(ownHeaders))
-	for name, value := range ownHeaders {
-		header[name] = []string{value}
+	// A profile with room for one signature goes by the oldest secret during a rotation,
+	// but the endpoint may have switched already.
+	refused := reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden
+	if keys := credentials.Keys; refused && len(keys) > 1 && slices.ContainsFunc(schemes, (*signing.Scheme).OneSignature) {
+		credentials.Keys = keys[len(keys)-1:]
+		again := s.requestOf(sub, m, credentials, schemes)
+		again.Timeout = max(request.Timeout-reply.Duration, time.Second)
+		earlier := append(reply.Earlier, reply) //nolint:gocritic // reply is replaced next
+		reply = s.Sender.Post(ctx, again)
+		reply.Earlier = append(earlier, reply.Earlier...)
 	}
-	id, timestamp := event.ID(), []string{strconv.FormatInt(now.Unix(), 10)}
-	header["Content-Type"] = []string{"application/json"}
-	header["User-Agent"] = []string{s.config.UserAgent}
-	header[s.config.SignatureHeader] = []string{signing.Sign(keys, now, body)}
-	header["X-Timestamp"] = timestamp
-	header["X-Attempt"] = []string{strconv.Itoa(number)}
-	header["Webhook-Id"] = []string{id}
-	header["Webhook-Timestamp"] = timestamp
-	header["Webhook-Signature"] = []string{signing.SignStandard(keys, id, now, body)}
-	return outbound.Request{Tenant: event.Tenant, URL: sub.Target, Header: header, Body: body, Timeout: sub.AttemptTimeout()}, err
+	if reply.Fault == outbound.Ours && len(reply.Earlier) == 0 {
+		return reply, errors.New(reply.Error)
+	}
+	return reply, nil
 }
 
-func (s *Service) post(ctx context.Context, request outbound.Request) (outbound.Reply, webhook.Attempt) {
-	started := time.Now()
-	reply := s.Sender.Post(ctx, request)
-	return reply, webhook.Attempt{
-		StartedAt: started, Duration: time.Since(started),
-		StatusCode: reply.Status, Error: reply.Error, Location: reply.Location, ResponseBody: reply.Body,
+// attemptsOf returns the record of each request that the endpoint may have read.
+func attemptsOf(last outbound.Reply, sub *subscriptions.Subscription, events int) []webhook.Attempt {
+	if sub.Batch.MaxEvents == 0 {
+		events = 0
 	}
+	attempts := make([]webhook.Attempt, 0, 1+len(last.Earlier))
+	for _, reply := range append(last.Earlier, last) {
+		if reply.Fault != outbound.Ours { // such an error may name the operator's proxy
+			attempts = append(attempts, webhook.Attempt{
+				StartedAt: reply.Started, Duration: reply.Duration, Version: sub.Version, Batch: events,
+				StatusCode: reply.Status, Error: reply.Error, Location: reply.Location, ResponseBody: reply.Body,
+			})
+		}
+	}
+	return attempts
 }
 
 var outcomeNames = map[webhook.Status]string{webhook.Succeeded: "succeeded", webhook.Pending: "retry", webhook.Failed: "failed"}
@@ -86,10 +102,10 @@ var outcomeNames = map[webhook.Status]string{webhook.Succeeded: "succeeded", web
 // observe counts an attempt and logs its one line, which holds no URL, secret,
 // signature or payload.
 func (s *Service) observe(ctx context.Context, sub *subscriptions.Subscription, event *webhook.Event, result *webhook.Result) {
-	attempt, number, outcome := result.Attempt, result.Delivery.AttemptCount+1, outcomeNames[result.Status]
+	attempt, number, outcome := result.Attempts[len(result.Attempts)-1], result.Delivery.AttemptCount+len(result.Attempts), outcomeNames[result.Status]
 	s.Metrics.Attempted(outcome)
 	s.Metrics.AttemptTook(attempt.Duration)
-	if number == 1 {
+	if result.Delivery.AttemptCount == 0 {
 		s.Metrics.FirstAttemptAfter(attempt.StartedAt.Sub(event.Place().Due.UTC()))
 	}
 

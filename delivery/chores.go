@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/webhook"
 )
 
@@ -23,6 +24,9 @@ func (s *Service) chores() []chore {
 		{name: "watch storage", every: 500 * time.Millisecond, step: s.storageWatch()},
 		{name: "set the clock", every: 5 * time.Second, step: once(s.Store.SyncClock)},
 		{name: "scrub erased data", every: time.Second, step: once(s.Store.Scrub)},
+		{name: "save activity", every: 5 * time.Second, step: s.saveActivity},
+		{name: "expire usage", every: 10 * time.Minute, step: s.ifLeading(once(s.Store.ExpireSummaries))},
+		{name: "expire the audit trail", every: 10 * time.Minute, step: s.ifLeading(s.expireAudit)},
 		{name: "expire events", every: 500 * time.Millisecond, step: s.ifLeading(s.expiry())},
 		{name: "purge erased tenants", every: 500 * time.Millisecond, step: s.ifLeading(s.Store.PurgeErased)},
 		{name: "review subscriptions", every: 500 * time.Millisecond, step: s.ifLeading(s.reviewSubscriptions)},
@@ -51,6 +55,10 @@ func (s *Service) reviewSubscriptions(ctx context.Context) (more bool, err error
 		s.Queue.Changed(key) // a catch-up may have given it more to send
 	}
 	return len(reviewed) > 0, err
+}
+
+func (s *Service) expireAudit(ctx context.Context) (bool, error) {
+	return audit.Expire(ctx, s.Store.DB())
 }
 
 // expiry returns a step that walks over the events that are older than the retention.

@@ -2,7 +2,11 @@ package delivery
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +18,8 @@ import (
 
 const (
 	orderingKeyBytes = 256
+	mostTags         = 10
+	tagBytes         = 128
 	furthestDelivery = 30 * 24 * time.Hour
 )
 
@@ -21,26 +27,36 @@ const (
 type Draft struct {
 	Type        string         `json:"type"`
 	Data        jsontext.Value `json:"data"` // well-formed JSON
-	ID          *string        `json:"id"`
+	ID          *input.EventID `json:"id"`
 	Timestamp   *input.Time    `json:"timestamp"`
 	OrderingKey string         `json:"ordering_key"`
+	Tags        []string       `json:"tags"`
 	DeliverAt   *input.Time    `json:"deliver_at"`
 }
 
-// Batch is events to publish together.
-type Batch []Draft
+// TenantDraft is an event of a batch over many tenants.
+type TenantDraft struct {
+	Tenant string `json:"tenant"`
+	Draft
+}
+
+// Batch is events of one tenant to publish together.
+type Batch = BatchOf[Draft]
+
+// BatchOf is a list of events in any form.
+type BatchOf[T any] []T
 
 // UnmarshalJSONFrom stops at MaxBatchEvents, before millions of tiny events fill memory.
-func (b *Batch) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+func (b *BatchOf[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() != '[' {
-		return json.UnmarshalDecode(decoder, (*[]Draft)(b))
+		return json.UnmarshalDecode(decoder, (*[]T)(b))
 	}
 	_, err := decoder.ReadToken()
 	for *b = nil; err == nil && decoder.PeekKind() != ']'; {
 		if len(*b) == MaxBatchEvents {
 			return problem.TooLarge("a batch may have %d events at most; split it", MaxBatchEvents)
 		}
-		*b = append(*b, Draft{})
+		*b = append(*b, *new(T))
 		err = json.UnmarshalDecode(decoder, &(*b)[len(*b)-1])
 	}
 	if err == nil {
@@ -52,9 +68,9 @@ func (b *Batch) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 func (s *Service) check(d *Draft) error {
 	var idErr error
 	if d.ID != nil {
-		idErr = input.ID.Check("id", *d.ID)
+		idErr = input.ID.Check("id", string(*d.ID))
 	}
-	if err := cmp.Or(input.EventType.Check("type", d.Type), idErr); err != nil {
+	if err := cmp.Or(input.EventType.Check("type", d.Type), idErr, checkTags(d.Tags)); err != nil {
 		return err
 	}
 	switch {
@@ -72,10 +88,27 @@ func (s *Service) check(d *Draft) error {
 	return nil
 }
 
+func checkTags(tags []string) error {
+	if len(tags) > mostTags {
+		return problem.Invalid("tags: may have %d entries at most", mostTags)
+	}
+	for i, tag := range tags {
+		if tag == "" || len(tag) > tagBytes || !utf8.ValidString(tag) || strings.ContainsFunc(tag, unicode.IsControl) {
+			return problem.Invalid("tags[%d]: must be 1 to %d bytes of text with no control character, such as order:1042", i, tagBytes)
+		}
+	}
+	return nil
+}
+
 func (d *Draft) event(tenant string) *webhook.Event {
 	e := &webhook.Event{Tenant: tenant, Type: d.Type, OrderingKey: d.OrderingKey}
+	for _, tag := range d.Tags {
+		if !slices.Contains(e.Tags, tag) {
+			e.Tags = append(e.Tags, tag)
+		}
+	}
 	if d.ID != nil {
-		e.CallerID = *d.ID
+		e.CallerID = string(*d.ID)
 	}
 	if d.Timestamp != nil {
 		e.Happened = d.Timestamp.Time.Format(time.RFC3339Nano)

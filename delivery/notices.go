@@ -20,10 +20,15 @@ const (
 )
 
 // The data of a notice never holds a URL, a secret or a payload.
-func entryOf(notice webhook.Notice) entry {
-	draft := &Draft{ID: &notice.ID, Type: notice.Type, Timestamp: &input.Time{Time: notice.At.UTC()}}
-	draft.Data, _ = json.Marshal(notice) // strings of ASCII and numbers
-	return entry{draft: draft, event: draft.event(webhook.NoticeTenant), index: -1}
+func entryOf(notice webhook.Notice) *entry {
+	draft := &Draft{ID: new(input.EventID(notice.ID)), Type: notice.Type, Timestamp: &input.Time{Time: notice.At.UTC()}}
+	draft.Data, _ = json.Marshal(notice) // its fields are plain
+	return &entry{draft: draft, tenant: webhook.NoticeTenant, event: draft.event(webhook.NoticeTenant), index: -1}
+}
+
+// Notify raises a notice for the operator.
+func (s *Service) Notify(ctx context.Context, notice webhook.Notice) error {
+	return s.Store.AddNotice(ctx, notice)
 }
 
 // publishNotices publishes some of the stored notices. Their ids make a repeat harmless.
@@ -32,7 +37,7 @@ func (s *Service) publishNotices(ctx context.Context) (more bool, err error) {
 	if err != nil || len(notices) == 0 {
 		return false, err
 	}
-	entries := make([]entry, len(notices))
+	entries := make([]*entry, len(notices))
 	for i, notice := range notices {
 		entries[i] = entryOf(notice)
 	}
@@ -42,13 +47,16 @@ func (s *Service) publishNotices(ctx context.Context) (more bool, err error) {
 	return len(notices) == noticesPerStep, s.Store.RemoveNotices(ctx, notices)
 }
 
-func (s *Service) raise(ctx context.Context, notices []entry) error {
-	err := s.accept(ctx, webhook.NoticeTenant, notices)
+func (s *Service) raise(ctx context.Context, notices []*entry) error {
+	err := s.accept(ctx, notices)
 	if !problem.Is(err, http.StatusConflict) && !problem.Is(err, http.StatusRequestEntityTooLarge) {
 		return err
 	}
 	if len(notices) == 1 {
 		return nil // another node has raised it, with its own figures
+	}
+	for _, e := range notices {
+		e.refusal = nil
 	}
 	half := len(notices) / 2
 	return errors.Join(s.raise(ctx, notices[:half]), s.raise(ctx, notices[half:]))
@@ -69,7 +77,7 @@ func (s *Service) storageWatch() step {
 				ID: fmt.Sprintf("ntc_%d_storage", now.UTC().Unix()/10), At: now, Type: webhook.StorageLowNotice, // nodes that notice together share an id
 				Reason: "database", UsedBytes: space.Used, LimitBytes: space.Limit,
 			}
-			if err := s.raise(ctx, []entry{entryOf(notice)}); err != nil {
+			if err := s.raise(ctx, []*entry{entryOf(notice)}); err != nil {
 				return false, err
 			}
 		}

@@ -1,10 +1,13 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net/http"
 
 	"github.com/pombo/pombo/delivery/history"
+	"github.com/pombo/pombo/internal/expr"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/webhook"
@@ -12,14 +15,43 @@ import (
 
 // Replay sends one delivery now, and starts its schedule again.
 func (s *Service) Replay(ctx context.Context, tenant, id string) (history.Delivery, error) {
-	view, err := s.changeDelivery(ctx, tenant, id, s.Store.ReplayDelivery)
+	view, err := s.History.Delivery(ctx, tenant, id)
+	change := s.Store.ReplayDelivery
+	if err == nil && view.Reason != nil && *view.Reason == webhook.ReasonFilterFailed {
+		change, err = s.judgeAgain(ctx, tenant, view)
+	}
+	if err == nil {
+		view, err = s.changeDelivery(ctx, tenant, id, change)
+	}
 	switch {
 	case errors.Is(err, store.ErrDisabled):
 		return view, errDisabled(view.SubscriptionID)
 	case errors.Is(err, store.ErrDeleted), errors.Is(err, store.ErrErased), errors.Is(err, store.ErrWorn):
 		return view, problem.Conflict("%v, so the delivery cannot be replayed", err)
 	}
-	return view, refusalOf(tenant, err)
+	return view, refusalOf(err)
+}
+
+type deliveryChange = func(context.Context, webhook.DeliveryKey) error
+
+// judgeAgain asks the present filter about an event on which it had failed, and returns what that means for the delivery.
+func (s *Service) judgeAgain(ctx context.Context, tenant string, d history.Delivery) (deliveryChange, error) {
+	sub, subErr := s.Subscriptions.Get(ctx, tenant, d.SubscriptionID)
+	event, err := s.History.StoredEvent(ctx, tenant, d.EventID)
+	switch {
+	case problem.Is(subErr, http.StatusNotFound), err == nil && event.Erased():
+		return s.Store.ReplayDelivery, nil // which refuses, and says why
+	case err != nil || subErr != nil:
+		return nil, cmp.Or(err, subErr)
+	}
+	switch wanted, err := sub.WantsStored(ctx, event); {
+	case wanted:
+		return s.Store.ReplayDelivery, nil
+	case err == nil || errors.Is(err, expr.ErrMissing):
+		return s.Store.Dismiss, nil
+	default:
+		return nil, problem.Conflict("the filter still fails on this event: %s; mend the filter, then replay", errorText(err))
+	}
 }
 
 func errDisabled(subscription string) error {
@@ -28,7 +60,10 @@ func errDisabled(subscription string) error {
 
 // Cancel ends a pending delivery. Canceling it again is no error.
 func (s *Service) Cancel(ctx context.Context, tenant, id string) (history.Delivery, error) {
-	view, err := s.changeDelivery(ctx, tenant, id, s.Store.Cancel)
+	view, err := s.History.Delivery(ctx, tenant, id) // a token may not see it yet
+	if err == nil {
+		view, err = s.changeDelivery(ctx, tenant, id, s.Store.Cancel)
+	}
 	if err == nil && (view.Status == webhook.Succeeded || view.Status == webhook.Failed) {
 		err = problem.Conflict("delivery %s has %s already; only a pending one can be canceled", id, view.Status)
 	}
@@ -36,7 +71,7 @@ func (s *Service) Cancel(ctx context.Context, tenant, id string) (history.Delive
 }
 
 // changeDelivery returns the delivery as it is after the change, or after the store's refusal of it.
-func (s *Service) changeDelivery(ctx context.Context, tenantName, id string, change func(context.Context, webhook.DeliveryKey) error) (history.Delivery, error) {
+func (s *Service) changeDelivery(ctx context.Context, tenantName, id string, change deliveryChange) (history.Delivery, error) {
 	tenant, err := s.Store.Tenant(ctx, tenantName)
 	if err != nil {
 		return history.Delivery{}, err

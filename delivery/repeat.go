@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/webhook"
@@ -15,10 +16,12 @@ import (
 
 // markTwins marks the entries that repeat an earlier one of the same call, and
 // returns the ids that the caller chose.
-func markTwins(entries []entry) (ids []string, err error) {
+func markTwins(entries []*entry) (ids []string) {
 	seen := map[string]*entry{}
-	for i := range entries {
-		e := &entries[i]
+	for _, e := range entries {
+		if e.refusal != nil {
+			continue
+		}
 		id := e.event.CallerID
 		switch earlier := seen[id]; {
 		case id == "":
@@ -27,10 +30,10 @@ func markTwins(entries []entry) (ids []string, err error) {
 		case e.draft.repeats(earlier.draft.Type, earlier.draft.Data):
 			e.first = cmp.Or(earlier.first, earlier.event)
 		default:
-			return nil, e.blame(problem.Conflict("id: %s is already used in this batch by an event with another type or data; give each event its own id", id))
+			e.refusal = problem.Conflict("id: %s is already used in this batch by an event with another type or data; give each event its own id", id)
 		}
 	}
-	return ids, nil
+	return ids
 }
 
 func isGenerated(id string) bool {
@@ -39,17 +42,18 @@ func isGenerated(id string) bool {
 }
 
 // markRepeats marks the entries whose id a stored event has.
-func (s *Service) markRepeats(ctx context.Context, tenant *webhook.Tenant, entries []entry, ids []string) error {
-	found, err := s.Store.EventsByID(ctx, tenant, ids)
+func (s *Service) markRepeats(ctx context.Context, p *part) error {
+	found, err := s.Store.EventsByID(ctx, p.set.Tenant, p.ids)
 	// A page at a time, since the stored events may be far larger than the call.
 	for left := slices.Collect(maps.Values(found)); len(left) > 0 && err == nil; {
 		var covered int
 		var whole []*webhook.Event
 		covered, whole, err = s.Store.WithData(ctx, left)
 		for _, first := range whole {
-			for i, id := 0, first.ID(); i < len(entries) && err == nil; i++ {
-				if e := &entries[i]; e.event.CallerID == id {
-					err = e.blame(e.markRepeatOf(first))
+			id := first.ID()
+			for _, e := range p.entries {
+				if e.event.CallerID == id {
+					e.refusal = e.markRepeatOf(first)
 				}
 			}
 		}
@@ -60,7 +64,7 @@ func (s *Service) markRepeats(ctx context.Context, tenant *webhook.Tenant, entri
 
 // checkSchema lets a repeat pass, though the schema has changed since the first.
 func (s *Service) checkSchema(ctx context.Context, e *entry) error {
-	misfit := s.Catalog.Check(ctx, e.draft.Type, e.draft.Data)
+	misfit := s.Catalog.CheckFor(ctx, e.tenant, e.draft.Type, e.draft.Data)
 	if misfit == nil || e.event.CallerID == "" {
 		return misfit
 	}
@@ -95,7 +99,7 @@ func (d *Draft) repeats(eventType string, data []byte) bool {
 
 // compact removes whitespace and changes nothing else.
 func compact(data []byte) []byte {
-	var out bytes.Buffer
-	_ = json.Compact(&out, data) // it is well-formed
-	return out.Bytes()
+	value := jsontext.Value(bytes.Clone(data))
+	_ = value.Compact() // it is well-formed
+	return value
 }

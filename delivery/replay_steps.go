@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pombo/pombo/internal/expr"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
@@ -92,13 +93,31 @@ func (s *Service) planStep(ctx context.Context, tenant *webhook.Tenant, sub *sub
 		if covered < len(step.Wanted) {
 			events, step.Last = events[:slices.Index(events, step.Wanted[covered])], false
 		}
-		step.Wanted = slices.DeleteFunc(whole, func(e *webhook.Event) bool { return !passesFilter(sub, e) })
+		judge(ctx, sub, whole, step)
 	}
 	step.After, step.Scanned = events[len(events)-1].Position, len(events)
-	return nil
+	return ctx.Err() // a filter that was cut short has not failed
+}
+
+// judge sorts events into a step by what the filter makes of them.
+func judge(ctx context.Context, sub *subscriptions.Subscription, events []*webhook.Event, step *store.ReplayStep) {
+	step.Wanted = nil
+	for _, event := range slices.DeleteFunc(events, (*webhook.Event).Erased) {
+		switch wanted, err := sub.WantsStored(ctx, event); {
+		case wanted:
+			step.Wanted = append(step.Wanted, event)
+		case err == nil || errors.Is(err, expr.ErrMissing):
+			step.Unwanted = append(step.Unwanted, event)
+		default:
+			step.FilterErrors = append(step.FilterErrors, filterErrorOf(event, sub, err))
+		}
+	}
 }
 
 func (s *Service) nextEvents(ctx context.Context, tenant *webhook.Tenant, replay *webhook.Replay, before webhook.Time) (earlier []*webhook.Event, err error) {
+	if replay.OnlyFailed {
+		return s.Store.FailedEvents(ctx, tenant, replay, before, eventsPerStep)
+	}
 	if replay.After < replay.Since {
 		if earlier, err = s.Store.EarlierEvents(ctx, tenant, replay, before, eventsPerStep); err != nil {
 			return nil, err
@@ -108,13 +127,4 @@ func (s *Service) nextEvents(ctx context.Context, tenant *webhook.Tenant, replay
 		From: max(replay.After+1, replay.Since), To: before - 1, OldestFirst: true, Limit: eventsPerStep - len(earlier),
 	})
 	return append(earlier, accepted...), err
-}
-
-func passesFilter(sub *subscriptions.Subscription, event *webhook.Event) bool {
-	_, data, err := event.Body()
-	if err != nil {
-		return false
-	}
-	wanted, _ := sub.Wants(&subscriptions.Candidate{Type: event.Type, Data: data})
-	return wanted
 }

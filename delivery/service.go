@@ -2,7 +2,7 @@
 //
 // One event reads this way: publish.go commits it to the store, package queue carries
 // its deliveries to their partition's owner, package schedule decides when each goes,
-// attempt.go signs and posts it, and outcome.go says what the reply means.
+// attempt.go shapes, signs and posts it, and outcome.go says what the reply means.
 package delivery
 
 import (
@@ -23,12 +23,11 @@ import (
 
 // Config is the operator's settings for deliveries.
 type Config struct {
-	Node            store.Node
-	Policy          schedule.Policy
-	MaxEventBytes   int
-	Retention       time.Duration
-	SignatureHeader string // in canonical form
-	UserAgent       string
+	Node          store.Node
+	Policy        schedule.Policy
+	MaxEventBytes int
+	Retention     time.Duration
+	UserAgent     string
 }
 
 // Parts are what a Service stands on.
@@ -49,12 +48,14 @@ type Service struct {
 	Parts
 	config    Config
 	scheduler *schedule.Scheduler
+	activity  activity
 	newWork   chan struct{} // a replay has been started on this node
 }
 
 // New returns a Service, which accepts events at once and delivers them while it runs.
 func New(parts Parts, config Config) *Service {
 	s := &Service{Parts: parts, config: config, newWork: make(chan struct{}, 1)}
+	s.activity.sums = map[store.ActivityKey]store.Activity{}
 	s.scheduler = &schedule.Scheduler{
 		Node: config.Node, Policy: config.Policy, Attempt: s.attempt,
 		Store: s.Store, Queue: s.Queue, Subscriptions: s.Subscriptions, Log: s.Log,
@@ -70,4 +71,5 @@ func (s *Service) Run(ctx context.Context) {
 	}
 	s.scheduler.Run(ctx)
 	running.Wait()
+	_, _ = s.saveActivity(context.WithoutCancel(ctx)) // it only feeds charts
 }

@@ -62,9 +62,6 @@ func (r *Registry) Reload(ctx context.Context, name string) (*Set, error) {
 			if s, err = r.parse(stored); err != nil {
 				return nil, err
 			}
-			if s.filter, err = compileFilter(s.Filter); err != nil {
-				return nil, err
-			}
 		}
 		set.All = append(set.All, s)
 	}
@@ -100,7 +97,7 @@ func (set *Set) unchanged(stored store.Subscription) *Subscription {
 }
 
 // ForSending returns those of the subscriptions that have not been deleted, as they
-// are now. Their filters are not compiled, since sending needs none.
+// are now.
 func (r *Registry) ForSending(ctx context.Context, keys []webhook.SubscriptionKey) (map[webhook.SubscriptionKey]*Subscription, error) {
 	all, err := r.store.SubscriptionsByKey(ctx, keys)
 	found := make(map[webhook.SubscriptionKey]*Subscription, len(all))
@@ -118,8 +115,13 @@ func (r *Registry) parse(stored store.Subscription) (*Subscription, error) {
 	if err == nil {
 		s.Target, err = url.Parse(s.URL)
 	}
-	s.private, s.privateErr = r.config.Keyring.open(s.Sealed, s.owner())
+	if len(s.Signing) == 0 {
+		s.Signing = []string{DefaultProfile}
+	}
+	s.prepare()
+	s.private, s.privateErr = r.config.Keyring.open(s.Sealed, s.Owner())
 	return s, err
 }
 
-func (s *Subscription) owner() string { return s.Tenant + "/" + s.ID }
+// Owner names the subscription among those of all tenants.
+func (s *Subscription) Owner() string { return s.Tenant + "/" + s.ID }

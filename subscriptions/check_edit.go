@@ -1,14 +1,18 @@
 package subscriptions
 
-import "errors"
+import (
+	"context"
+)
 
 // CheckEdit returns the error that saving a draft would give, and saves nothing.
 // existing is the subscription that it changes, or nil for a new one.
-func (r *Registry) CheckEdit(tenant string, existing *Subscription, draft Draft) error {
-	e := &edit{Subscription: Subscription{Tenant: tenant, defaults: r.config.Defaults}}
-	if existing != nil {
-		e.Subscription = *existing
+func (r *Registry) CheckEdit(ctx context.Context, tenant string, existing *Subscription, draft Draft) error {
+	if existing == nil {
+		_, err := r.newEdit(ctx, tenant, draft)
+		return err
 	}
-	_, err := newSecret(draft.Secret)
-	return errors.Join(err, r.apply(e, &draft.Change))
+	if err := existing.Unreadable(); err != nil {
+		return err
+	}
+	return r.apply(ctx, &edit{Subscription: *existing, before: existing}, &draft.Change)
 }

@@ -42,7 +42,7 @@ func (r *Registry) Reseal(ctx context.Context) error {
 			return r.store.SetMeta(ctx, store.MetaEncryptionKey, current)
 		}
 		for _, s := range stale {
-			_, err := r.edit(ctx, s.Tenant, s.ID, func(*edit) error { return nil })
+			_, err := r.edit(ctx, s.Tenant, s.ID, "", func(*edit) error { return nil })
 			if err != nil && !problem.Is(err, http.StatusNotFound) {
 				return err
 			}

@@ -1,13 +1,17 @@
 package subscriptions
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/pombo/pombo/internal/actor"
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/signing"
 )
@@ -22,6 +26,10 @@ const (
 type private struct {
 	Secrets []secret          `json:"secrets"` // oldest first; the last is the current one
 	Headers map[string]string `json:"headers"`
+	Auth    *outbound.Auth    `json:"auth,omitzero"`
+	TLS     outbound.TLS      `json:"tls,omitzero"`
+
+	CertificateEnds time.Time `json:"certificate_ends,omitzero"`
 }
 
 type secret struct {
@@ -33,53 +41,82 @@ type secret struct {
 
 func (s secret) liveAt(now time.Time) bool { return s.Expires.IsZero() || now.Before(s.Expires) }
 
+func (p private) current() secret { return p.Secrets[len(p.Secrets)-1] }
+
 // newSecret checks the caller's secret, or generates one for nil.
-func newSecret(given *string) (secret, error) {
-	if given == nil {
-		return secret{Value: signing.GenerateSecret()}, nil
+func newSecret(ctx context.Context, given *string, weak bool) (s secret, err error) {
+	s.Value = strings.TrimSpace(*cmp.Or(given, new(signing.GenerateSecret())))
+	switch {
+	case weak && actor.Of(ctx).IsTenant():
+		return s, problem.Forbidden("weak_secret: takes an admin key")
+	case s.Value == "" || len(s.Value) > 256 || strings.ContainsFunc(s.Value, unicode.IsControl):
+		return s, problem.Invalid("secret: must be 16 to 256 bytes of text; leave it out to have one generated")
+	case len(s.Value) < 16 && !weak:
+		return s, problem.Invalid("secret: must be 16 to 256 bytes of text; leave it out to have one generated, or set weak_secret with an admin key")
 	}
-	value := strings.TrimSpace(*given)
-	if len(value) < 16 || len(value) > 256 || strings.ContainsFunc(value, unicode.IsControl) {
-		return secret{}, problem.Invalid("secret: must be 16 to 256 bytes of text; leave it out to have one generated")
+	if s.key, err = signing.NewKey(s.Value); err != nil {
+		return s, problem.Invalid("secret: %v", err)
 	}
-	return secret{Value: value}, nil
+	return s, nil
 }
 
-// Credentials returns the live signing keys, oldest first, and the
-// subscription's own headers. It fails if this node lacks the encryption key.
-func (s *Subscription) Credentials(now time.Time) (keys []*signing.Key, headers map[string]string, err error) {
+// Credentials are what a subscription's requests sign and log in with.
+type Credentials struct {
+	Keys    []*signing.Key // those that are live, oldest first
+	Headers map[string]string
+	Auth    *outbound.Auth
+	TLS     outbound.TLS
+}
+
+// Credentials fails if this node lacks the encryption key.
+func (s *Subscription) Credentials(now time.Time) (Credentials, error) {
+	c := Credentials{Headers: s.private.Headers, Auth: s.private.Auth, TLS: s.private.TLS}
 	for _, secret := range s.private.Secrets {
 		if secret.liveAt(now) {
-			keys = append(keys, secret.key)
+			c.Keys = append(c.Keys, secret.key)
 		}
 	}
-	return keys, s.private.Headers, s.privateErr
+	return c, s.privateErr
 }
 
 // Secret is a subscription's current secret, in the forms that verifiers take.
 type Secret struct {
 	Secret         string `json:"secret"`
 	StandardSecret string `json:"standard_secret"`
+	PublicKey      string `json:"public_key,omitzero"` // with the ed25519 profile
 }
 
-// Secret returns the current secret.
+// Secret returns the current secret to the caller who has just made it. Anyone else gets it from Reveal.
 func (s *Subscription) Secret() (Secret, error) {
 	if s.privateErr != nil {
 		return Secret{}, s.privateErr
 	}
-	current := s.private.Secrets[len(s.private.Secrets)-1]
-	return Secret{current.Value, current.key.StandardSecret()}, nil
+	current := s.private.current()
+	shown := Secret{Secret: current.Value, StandardSecret: current.key.StandardSecret()}
+	if slices.Contains(s.Signing, "ed25519") {
+		shown.PublicKey = current.key.PublicKey()
+	}
+	return shown, nil
+}
+
+// Reveal returns a subscription's current secret, once that is in the audit trail.
+func (r *Registry) Reveal(ctx context.Context, s *Subscription) (Secret, error) {
+	if err := audit.Write(ctx, r.store.DB(), audit.Action{Name: "secret.revealed", Tenant: s.Tenant, Subject: s.ID}); err != nil {
+		return Secret{}, err
+	}
+	return s.Secret()
 }
 
 // Rotation replaces a secret. The old one goes on signing for the grace.
 type Rotation struct {
-	Secret *string         `json:"secret"`
-	Grace  *input.Duration `json:"grace"`
+	Secret     *string         `json:"secret"`
+	WeakSecret bool            `json:"weak_secret"`
+	Grace      *input.Duration `json:"grace"`
 }
 
 // Rotate gives a subscription a new secret.
 func (r *Registry) Rotate(ctx context.Context, tenant, id string, rotation Rotation) (Secret, error) {
-	next, err := newSecret(rotation.Secret)
+	next, err := newSecret(ctx, rotation.Secret, rotation.WeakSecret)
 	if err != nil {
 		return Secret{}, err
 	}
@@ -90,9 +127,9 @@ func (r *Registry) Rotate(ctx context.Context, tenant, id string, rotation Rotat
 	if grace > longestGrace {
 		return Secret{}, problem.Invalid("grace: may be 30d at most")
 	}
-	rotated, err := r.edit(ctx, tenant, id, func(e *edit) error {
+	rotated, err := r.edit(ctx, tenant, id, "secret.rotated", func(e *edit) error {
 		e.private.Secrets = rotate(e.private.Secrets, next, time.Now(), grace)
-		return nil
+		return r.checkSigning(ctx, e)
 	})
 	if err != nil {
 		return Secret{}, err

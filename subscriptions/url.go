@@ -2,6 +2,7 @@ package subscriptions
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -19,7 +20,7 @@ import (
 
 const urlBytes = 2048
 
-var errLongURL = problem.Invalid("url: may have %d bytes at most, once it is percent-encoded", urlBytes)
+var errLongURL = fmt.Errorf("may have %d bytes at most, once it is percent-encoded", urlBytes)
 
 // An international name can map to anything: a full-width slash becomes a real one.
 var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?$`)
@@ -30,39 +31,47 @@ var numericHost = regexp.MustCompile(`(^|\.)(0x[0-9a-f]*|[0-9]+)\.?$`)
 // Underscores are common in the names of containers.
 var hostProfile = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule())
 
-// normalURL puts the scheme and host in their plain form, and leaves the path
-// and query as given. Its errors never quote those: people put tokens there.
-func normalURL(given string) (string, error) {
+// normalURL puts the scheme and host in their plain form, takes out a user name and password,
+// and leaves the path and query as given. Its errors never quote those: people put tokens there.
+func normalURL(field, given string) (string, *url.Userinfo, error) {
+	parsed, rest, err := splitURL(given)
+	var normal string
+	if err == nil {
+		normal, err = normalHost(parsed)
+		normal = parsed.Scheme + "://" + normal + escapeNonASCII(rest)
+	}
+	if err == nil && len(normal) > urlBytes {
+		err = errLongURL
+	}
+	if err != nil {
+		return "", nil, problem.Invalid("%s: %v", field, err)
+	}
+	return normal, parsed.User, nil
+}
+
+// splitURL also returns what follows the host, as it was written.
+func splitURL(given string) (parsed *url.URL, rest string, err error) {
 	given = strings.TrimFunc(given, func(r rune) bool { return unicode.In(r, unicode.White_Space, unicode.Cf) }) // a paste can bring invisible ones
 	switch {
 	case given == "":
-		return "", problem.Invalid("url: is required; give one such as https://example.com/webhooks")
+		return nil, "", errors.New("is required; give one such as https://example.com/webhooks")
 	case len(given) > urlBytes:
-		return "", errLongURL
+		return nil, "", errLongURL
 	case strings.ContainsFunc(given, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
-		return "", problem.Invalid("url: has a space or a control character; write a space as %%20")
+		return nil, "", errors.New("has a space or a control character; write a space as %20")
 	}
-	parsed, err := url.Parse(given)
+	parsed, err = url.Parse(given)
 	switch {
 	case err != nil:
-		return "", problem.Invalid("url: is not a URL; check its host, its port and any %% sign")
+		return nil, "", errors.New("is not a URL; check its host, its port and any % sign")
 	case parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Hostname() == "":
-		return "", problem.Invalid("url: must start with https:// and a host")
-	case parsed.User != nil:
-		return "", problem.Invalid("url: must not hold a user name or password; send them in headers, as Authorization")
+		return nil, "", errors.New("must start with https:// and a host")
 	}
-	host, err := normalHost(parsed)
-	if err != nil {
-		return "", err
-	}
-	normal, rest := parsed.Scheme+"://"+host, given[len(parsed.Scheme+"://"):]
+	rest = given[len(parsed.Scheme+"://"):]
 	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
-		normal += escapeNonASCII(rest[end:])
+		return parsed, rest[end:], nil
 	}
-	if len(normal) > urlBytes {
-		return "", errLongURL
-	}
-	return normal, nil
+	return parsed, "", nil
 }
 
 func normalHost(parsed *url.URL) (string, error) {
@@ -70,15 +79,15 @@ func normalHost(parsed *url.URL) (string, error) {
 	address, notAddress := netip.ParseAddr(host)
 	switch {
 	case err != nil, !utf8.ValidString(parsed.Host), address.Zone() != "", notAddress != nil && !hostName.MatchString(host):
-		return "", problem.Invalid("url: %.60q is not a host name", parsed.Hostname())
+		return "", fmt.Errorf("%.60q is not a host name", parsed.Hostname())
 	case notAddress != nil && numericHost.MatchString(host):
-		return "", problem.Invalid("url: %.60q is an ambiguous address; write it as four decimal numbers", host)
+		return "", fmt.Errorf("%.60q is an ambiguous address; write it as four decimal numbers", host)
 	}
 	if parsed.Port() == "" {
 		return strings.TrimSuffix(net.JoinHostPort(host, ""), ":"), nil
 	}
 	if port, err := strconv.ParseUint(parsed.Port(), 10, 16); err != nil || port == 0 {
-		return "", problem.Invalid("url: the port must be 1 to 65535")
+		return "", errors.New("the port must be 1 to 65535")
 	}
 	return net.JoinHostPort(host, parsed.Port()), nil
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/problem"
@@ -18,24 +16,25 @@ import (
 const (
 	mostInFlight     = 256
 	mostEventTypes   = 500
+	mostWildcards    = 10
 	mostRetries      = 20
-	mostHeaders      = 20
+	mostSigning      = 5
 	descriptionBytes = 1 << 10
 	metadataBytes    = 4 << 10
-	headerBytes      = 8 << 10
 	lowestRate       = 0.001
 	highestRate      = 1_000_000
 )
 
+// MostBatchEvents is the most events that one request may carry.
+const MostBatchEvents = 1000
+
 func (c *Change) check() error {
-	body, inFlight, rate := c.Body.Value, c.MaxInFlight.Value, c.RateLimit.Value
+	inFlight, rate := c.MaxInFlight.Value, c.RateLimit.Value
 	switch {
 	case len(c.Description.Value) > descriptionBytes:
 		return problem.Invalid("description: may have %d bytes at most", descriptionBytes)
 	case sizeOf(c.Metadata.Value) > metadataBytes:
 		return problem.Invalid("metadata: may have %d bytes at most", metadataBytes)
-	case body != "" && body != Envelope && body != Raw:
-		return problem.Invalid("body: must be %q or %q", Envelope, Raw)
 	case inFlight != nil && (*inFlight < 1 || *inFlight > mostInFlight):
 		return problem.Invalid("max_in_flight: must be 1 to %d", mostInFlight)
 	case rate != 0 && (rate < lowestRate || rate > highestRate):
@@ -46,7 +45,8 @@ func (c *Change) check() error {
 			return err
 		}
 	}
-	return cmp.Or(checkPatterns(c.EventTypes.Value), checkSchedule(c.RetrySchedule.Value), checkStatuses(c.RetryStatuses.Value))
+	return cmp.Or(checkPatterns(c.EventTypes.Value), checkSchedule(c.RetrySchedule.Value), checkStatuses(c.RetryStatuses.Value),
+		checkSuccesses(c.SuccessStatuses.Value), checkProfileNames(c.Signing.Value), c.Batch.Value.check())
 }
 
 func sizeOf(pairs map[string]string) (size int) {
@@ -69,9 +69,9 @@ func checkPatterns(patterns []string) error {
 		return problem.Invalid("event_types: may have %d entries at most; a prefix such as invoice.* covers many", mostEventTypes)
 	}
 	for i, pattern := range patterns {
-		field, name := fmt.Sprintf("event_types[%d]", i), strings.TrimSuffix(pattern, "*")
-		if strings.Contains(name, "*") {
-			return problem.Invalid("%s: a * may stand only at the end, as in invoice.*", field)
+		field, name := fmt.Sprintf("event_types[%d]", i), strings.ReplaceAll(pattern, "*", "")
+		if len(pattern)-len(name) > mostWildcards {
+			return problem.Invalid("%s: may have %d * at most", field, mostWildcards)
 		}
 		if err := input.EventType.Check(field, name); err != nil && pattern != "*" {
 			return err
@@ -104,46 +104,42 @@ func checkStatuses(statuses []int) error {
 	return nil
 }
 
-// ourHeaders are pombo's own, and those that govern the connection. net/http
-// would send a request with an idempotency key again on its own.
-var ourHeaders = []string{
-	"Content-Type", "User-Agent", "X-Signature", "X-Timestamp", "X-Attempt", "Webhook-Id", "Webhook-Timestamp", "Webhook-Signature",
-	"Host", "Content-Length", "Content-Encoding", "Transfer-Encoding", "Connection", "Keep-Alive", "Upgrade", "Te", "Trailer", "Expect",
-	"Proxy-Authorization", "Proxy-Connection", "Idempotency-Key", "X-Idempotency-Key",
-}
-
-// CheckHeaderName returns an error that names field unless name is free for use.
-func CheckHeaderName(field, name string) error {
-	if !httpguts.ValidHeaderFieldName(name) {
-		return problem.Invalid("%s: %.60q is not a header name", field, name)
-	}
-	if slices.Contains(ourHeaders, http.CanonicalHeaderKey(name)) {
-		return problem.Invalid("%s: %s is pombo's to set", field, name)
+func checkSuccesses(statuses []int) error {
+	for i, status := range statuses {
+		if status/100 != 3 || i >= 100 {
+			return problem.Invalid("success_statuses[%d]: must be a 3xx status; a 2xx always means delivered", i)
+		}
 	}
 	return nil
 }
 
-// normalHeaders never quotes a value: those are secrets.
-func normalHeaders(given map[string]string, signatureHeader string) (map[string]string, error) {
-	if len(given) > mostHeaders || sizeOf(given) > headerBytes {
-		return nil, problem.Invalid("headers: may have %d headers and %d bytes at most", mostHeaders, headerBytes)
+func checkProfileNames(names []string) error {
+	switch {
+	case names != nil && len(names) == 0, len(names) > mostSigning:
+		return problem.Invalid("signing: must name 1 to %d profiles", mostSigning)
+	case len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names):
+		return problem.Invalid("signing: names a profile twice; name it once")
 	}
-	headers := map[string]string{}
-	for name, value := range given {
-		if err := CheckHeaderName("headers", name); err != nil {
-			return nil, err
-		}
-		name, value = http.CanonicalHeaderKey(name), strings.Trim(value, " \t")
-		_, twice := headers[name]
-		switch {
-		case name == signatureHeader:
-			return nil, problem.Invalid("headers: %s is pombo's to set", name)
-		case twice:
-			return nil, problem.Invalid("headers: %s is given twice; give it once", name)
-		case !httpguts.ValidHeaderFieldValue(value):
-			return nil, problem.Invalid("headers: the value of %s has a line break or another control character", name)
-		}
-		headers[name] = value
+	return nil
+}
+
+func (b *Batch) check() error {
+	switch {
+	case b == nil:
+	case b.MaxEvents < 1 || b.MaxEvents > MostBatchEvents:
+		return problem.Invalid("batch.max_events: must be 1 to %d", MostBatchEvents)
+	case time.Duration(b.MaxWait) > time.Minute:
+		return problem.Invalid("batch.max_wait: may be 60s at most")
 	}
-	return headers, nil
+	return nil
+}
+
+func (f Format) check() error {
+	switch {
+	case !slices.Contains(Bodies, f.Body):
+		return problem.Invalid("body: must be envelope, raw, cloudevents, slack, teams or discord")
+	case f.Body.IsChat() && f.Batch != Batch{}:
+		return problem.Invalid("batch: cannot go with the body %s, which takes one message at a time", f.Body)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/webhook"
 )
@@ -17,14 +18,33 @@ type View struct {
 	Tenant string `json:"tenant"`
 	Settings
 	HeaderNames    []string                   `json:"header_names"`
+	Auth           *AuthView                  `json:"auth"`
+	TLS            *TLSView                   `json:"tls"`
+	OldSecretEnds  *time.Time                 `json:"previous_secret_expires_at"` // during a rotation
 	Status         webhook.SubscriptionStatus `json:"status"`
 	Paused         bool                       `json:"paused"`
 	DisabledReason string                     `json:"disabled_reason,omitzero"`
 	Health         Health                     `json:"health"`
 	CreatedAt      time.Time                  `json:"created_at"`
 	UpdatedAt      time.Time                  `json:"updated_at"`
+	ETag           string                     `json:"-"`
 
 	number int
+}
+
+// AuthView is a subscription's auth, less its credentials.
+type AuthView struct {
+	Type     string   `json:"type"`
+	TokenURL string   `json:"token_url,omitzero"`
+	Scopes   []string `json:"scopes,omitzero"`
+	Audience string   `json:"audience,omitzero"`
+}
+
+// TLSView is a subscription's tls, less its PEM.
+type TLSView struct {
+	CertificateEnds *time.Time `json:"cert_expires_at"` // nil without a client certificate
+	HasCA           bool       `json:"has_ca"`
+	Legacy          bool       `json:"legacy"`
 }
 
 // BreakerState is whether a subscription's deliveries flow.
@@ -135,7 +155,18 @@ func (r *Registry) viewOf(s *Subscription, flights map[webhook.DeliveryKey]store
 	view := View{
 		ID: s.ID, Tenant: s.Tenant, Settings: s.Settings, HeaderNames: s.HeaderNames,
 		Status: s.Status, Paused: s.Status == webhook.Paused, DisabledReason: s.DisabledReason,
-		Health: healthOf(s, flights, r.store.Now()), CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt, number: s.Number,
+		Health: healthOf(s, flights, r.store.Now()), CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt, ETag: s.ETag(), number: s.Number,
+	}
+	if auth := s.private.Auth; auth != nil {
+		view.Auth = &AuthView{auth.Type, auth.TokenURL, auth.Scopes, auth.Audience}
+	}
+	if tls := s.private.TLS; tls != (outbound.TLS{}) {
+		view.TLS = &TLSView{webhook.TimeOf(s.private.CertificateEnds).Shown(), tls.CA != "", tls.Legacy}
+	}
+	for _, old := range s.private.Secrets {
+		if old.Expires.After(time.Now()) {
+			view.OldSecretEnds = webhook.TimeOf(old.Expires).Shown()
+		}
 	}
 	view.Timeout, view.RetrySchedule = input.Duration(s.AttemptTimeout()), s.Schedule()
 	return view

@@ -1,13 +1,11 @@
 package history
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"slices"
 
-	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
-	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/webhook"
 )
 
@@ -21,10 +19,33 @@ func (h *History) Delivery(ctx context.Context, tenantName, id string) (Delivery
 		if views, err := h.viewsOf(ctx, tenant, []webhook.DeliveryKey{key}); err != nil {
 			return Delivery{}, err
 		} else if len(views) > 0 {
-			return views[0], nil
+			return views[0], h.addAttempts(ctx, &views[0], key)
 		}
 	}
 	return Delivery{}, ErrNoDelivery(tenantName, id)
+}
+
+// addAttempts goes by the settings that each attempt had. A body depends only on those and the event, so it need not be stored.
+func (h *History) addAttempts(ctx context.Context, view *Delivery, key webhook.DeliveryKey) error {
+	set, err := h.subscriptions.Reload(ctx, view.Tenant)
+	if err != nil {
+		return err
+	}
+	formats, err := h.subscriptions.FormatsOf(ctx, key.SubscriptionKey, set.ByNumber(key.Number), view.attempts)
+	view.Attempts = make([]Attempt, len(formats))
+	for i, format := range formats {
+		view.Attempts[i] = AttemptOf(i+1, view.attempts[i], format)
+	}
+	if err != nil || len(formats) == 0 || formats[len(formats)-1] == nil {
+		return err
+	}
+	events, err := h.store.WholeEvents(ctx, []webhook.EventKey{key.Event()})
+	if event := events[key.Event()]; event != nil && !event.Erased() {
+		var body []byte
+		body, err = formats[len(formats)-1].Shaper().Shape(ctx, event)
+		view.Body = new(string(body))
+	}
+	return err
 }
 
 // ErrNoDelivery says that a tenant has no delivery with an id.
@@ -47,84 +68,13 @@ func (h *History) viewsOf(ctx context.Context, tenant *webhook.Tenant, keys []we
 		return nil, err
 	}
 	scene, err := h.sceneOf(ctx, tenant, states)
+	dueBy := cmp.Or(h.dueBy(ctx), webhook.Never)
 	for i := 0; i < len(deliveries) && err == nil; i++ {
-		if event := events[deliveries[i].Event()]; event != nil {
+		if event := events[deliveries[i].Event()]; event != nil && deliveries[i].IsDue(deliveries[i].FirstDue, dueBy) {
 			var view Delivery
 			view, err = scene.viewOf(&deliveries[i], event, h.store.Now())
 			views = append(views, view)
 		}
 	}
 	return views, err
-}
-
-// DeliveryFilter selects deliveries.
-type DeliveryFilter struct {
-	Status         webhook.Status
-	SubscriptionID string
-	EventID        string
-	Period
-	input.Paging
-}
-
-// Deliveries returns a page of a tenant's deliveries, newest first.
-func (h *History) Deliveries(ctx context.Context, tenantName string, filter DeliveryFilter) (page input.Page[Delivery], err error) {
-	tenant, all, err := h.store.TenantState(ctx, tenantName)
-	if err != nil {
-		return page, err
-	}
-	q, err := h.queryOf(ctx, tenant, all, filter)
-	if err != nil {
-		return page, err
-	}
-	keys, err := h.store.DeliveryKeys(ctx, q)
-	if err != nil {
-		return page, err
-	}
-	listed := input.Cut(keys, q.Limit-1, webhook.DeliveryKey.ID)
-	views, err := h.viewsOf(ctx, tenant, listed.Data)
-	page.NextCursor = listed.NextCursor
-	for _, view := range views {
-		if view.Attempts = nil; slices.Contains(q.Statuses, view.Status) { // it may have changed since it was listed
-			page.Data = append(page.Data, view)
-		}
-	}
-	return page, err
-}
-
-func (h *History) queryOf(ctx context.Context, tenant *webhook.Tenant, all []webhook.Subscription, f DeliveryFilter) (q store.DeliveryQuery, err error) {
-	size, err := f.Size(input.MaxPage)
-	if err != nil {
-		return q, err
-	}
-	if q.Limit, q.Statuses = size+1, webhook.Statuses; f.Status != "" {
-		if q.Statuses = []webhook.Status{f.Status}; !slices.Contains(webhook.Statuses, f.Status) {
-			return q, problem.Invalid("status: must be pending, succeeded, failed or canceled")
-		}
-	}
-	from, before := f.Positions()
-	if f.EventID != "" {
-		events, err := h.store.EventsByID(ctx, tenant, []string{f.EventID})
-		event := events[f.EventID]
-		if event == nil {
-			return q, err // with no subscriptions it selects nothing
-		}
-		from, before = max(from, event.Position), min(before, event.Position+1)
-	}
-	q.From, q.Before.Position, q.Before.Number = from, before-1, math.MaxInt32
-	if f.Cursor != "" {
-		cursor, ok := webhook.ParseDeliveryID(tenant.ID, f.Cursor)
-		if !ok {
-			return q, input.ErrCursor
-		}
-		if cursor.Position < before {
-			q.Before = cursor
-		}
-	}
-
-	for _, sub := range all {
-		if f.SubscriptionID == "" || f.SubscriptionID == sub.ID {
-			q.Subscriptions = append(q.Subscriptions, sub.SubscriptionKey)
-		}
-	}
-	return q, nil
 }

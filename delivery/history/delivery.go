@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -13,33 +14,49 @@ import (
 // Delivery is a delivery as callers see it.
 type Delivery struct {
 	ID             string          `json:"id"`
+	Tenant         string          `json:"tenant"`
 	EventID        string          `json:"event_id"`
 	EventType      string          `json:"event_type"`
 	SubscriptionID string          `json:"subscription_id"`
 	Status         webhook.Status  `json:"status"`
 	Reason         *webhook.Reason `json:"reason"` // nil once it has succeeded
 	Explanation    string          `json:"explanation,omitzero"`
+	Error          string          `json:"error,omitzero"` // of its filter or its transform
 	AttemptCount   int             `json:"attempt_count"`
 	NextAttemptAt  *time.Time      `json:"next_attempt_at"`
 	AcceptedAt     time.Time       `json:"accepted_at"`
 	LastStatusCode int             `json:"last_status_code,omitzero"`
 	Attempts       []Attempt       `json:"attempts,omitzero"` // nil in lists
+	// Body is what its last attempt sent, or of a batch its own part. It is nil in lists, and once the event is erased.
+	Body *string `json:"body,omitzero"`
+
+	attempts []webhook.Attempt
+}
+
+// Request is what pombo sends, as callers see it.
+type Request struct {
+	Headers map[string]string `json:"headers"`
+	Body    string            `json:"body"`
 }
 
 // Attempt is an attempt as callers see it.
 type Attempt struct {
 	Number       int       `json:"number"`
+	URL          *string   `json:"url"` // nil for one from format 1
+	BatchSize    int       `json:"batch_size,omitzero"`
 	StartedAt    time.Time `json:"started_at"`
 	DurationMS   int64     `json:"duration_ms"`
 	StatusCode   *int      `json:"status_code"`
 	Error        *string   `json:"error"`
 	Location     *string   `json:"location"`
 	ResponseBody *string   `json:"response_body"`
+	Request      *Request  `json:"request,omitzero"` // of a test
 }
 
 // AttemptOf returns an attempt as callers see it.
-func AttemptOf(number int, a webhook.Attempt) Attempt {
+func AttemptOf(number int, a webhook.Attempt, format *subscriptions.Format) Attempt {
 	return Attempt{
+		URL: orNil(cmp.Or(format, &subscriptions.Format{}).URL), BatchSize: a.Batch,
 		Number: number, StartedAt: a.StartedAt.UTC().Truncate(time.Millisecond), DurationMS: a.Duration.Milliseconds(),
 		StatusCode: orNil(a.StatusCode), Error: orNil(a.Error), Location: orNil(a.Location),
 		ResponseBody: orNil(strings.ToValidUTF8(a.ResponseBody, "?")), // one byte, so that it stays within 4 KiB
@@ -74,11 +91,11 @@ func (h *History) sceneOf(ctx context.Context, tenant *webhook.Tenant, states []
 func (s scene) viewOf(d *webhook.Delivery, event *webhook.Event, now webhook.Time) (Delivery, error) {
 	view := Delivery{
 		ID: d.ID(), EventID: event.ID(), EventType: event.Type, SubscriptionID: s.states[d.Number].ID,
-		Status: d.Status, AttemptCount: d.AttemptCount, AcceptedAt: d.Position.UTC(), Attempts: []Attempt{},
+		Status: d.Status, AttemptCount: d.AttemptCount, AcceptedAt: d.Position.UTC(), Tenant: event.Tenant, Error: strings.ToValidUTF8(d.Error, "?"),
 	}
-	attempts, err := d.Attempts.All()
-	for i, attempt := range attempts {
-		view.LastStatusCode, view.Attempts = attempt.StatusCode, append(view.Attempts, AttemptOf(i+1, attempt))
+	var err error
+	if view.attempts, err = d.Attempts.All(); len(view.attempts) > 0 {
+		view.LastStatusCode = view.attempts[len(view.attempts)-1].StatusCode
 	}
 
 	reason := d.Reason
@@ -90,5 +107,8 @@ func (s scene) viewOf(d *webhook.Delivery, event *webhook.Event, now webhook.Tim
 		view.NextAttemptAt = next.Shown()
 	}
 	view.Reason, view.Explanation = orNil(reason), explanations[reason]
+	if view.LastStatusCode/100 == 3 && d.Status != webhook.Succeeded {
+		view.Explanation += " " + redirectAdvice
+	}
 	return view, err
 }

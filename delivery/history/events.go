@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,15 +17,17 @@ import (
 
 // Event is an event as callers see it.
 type Event struct {
-	ID          string    `json:"id"`
-	Tenant      string    `json:"tenant"`
-	Type        string    `json:"type"`
-	Timestamp   string    `json:"timestamp"`
-	AcceptedAt  time.Time `json:"accepted_at"`
-	OrderingKey string    `json:"ordering_key,omitzero"`
-	DeliverAt   time.Time `json:"deliver_at,omitzero"`
-	Erased      bool      `json:"erased,omitzero"`
-	Data        []byte    `json:"-"` // as published; null once erased
+	ID            string    `json:"id"`
+	Tenant        string    `json:"tenant"`
+	Type          string    `json:"type"`
+	Timestamp     string    `json:"timestamp"`
+	AcceptedAt    time.Time `json:"accepted_at"`
+	OrderingKey   string    `json:"ordering_key,omitzero"`
+	Tags          []string  `json:"tags,omitzero"`
+	DeliverAt     time.Time `json:"deliver_at,omitzero"`
+	Erased        bool      `json:"erased,omitzero"`
+	Subscriptions []Fate    `json:"subscriptions,omitzero"` // nil in lists
+	Data          []byte    `json:"-"`                      // as published; null once erased
 }
 
 // AppendJSON writes the event. Marshalling would reformat its data.
@@ -40,7 +43,7 @@ func (e Event) AppendJSON(out []byte) ([]byte, error) {
 func eventOf(e *webhook.Event) (view Event, err error) {
 	view = Event{
 		ID: e.ID(), Tenant: e.Tenant, Type: e.Type, Timestamp: e.Timestamp(), AcceptedAt: e.Position.UTC(),
-		OrderingKey: e.OrderingKey, Erased: e.Erased(), Data: []byte("null"),
+		OrderingKey: e.OrderingKey, Tags: e.Tags, Erased: e.Erased(), Data: []byte("null"),
 	}
 	if e.DeliverAt != 0 {
 		view.DeliverAt = e.DeliverAt.UTC()
@@ -51,13 +54,17 @@ func eventOf(e *webhook.Event) (view Event, err error) {
 	return view, err
 }
 
-// Event returns one event.
+// Event returns one event, with what became of it for each subscription.
 func (h *History) Event(ctx context.Context, tenant, id string) (Event, error) {
 	event, err := h.StoredEvent(ctx, tenant, id)
 	if err != nil {
 		return Event{}, err
 	}
-	return eventOf(event)
+	view, err := eventOf(event)
+	if err == nil {
+		view.Subscriptions, err = h.fatesOf(ctx, event)
+	}
+	return view, err
 }
 
 // StoredEvent returns one event as it is stored, with its data.
@@ -74,7 +81,7 @@ func (h *History) StoredEvent(ctx context.Context, tenantName, id string) (*webh
 	switch {
 	case err != nil:
 		return nil, err
-	case len(whole) == 0:
+	case len(whole) == 0, whole[0].IsScheduledAfter(cmp.Or(h.dueBy(ctx), webhook.Never)):
 		return nil, problem.NotFound("tenant %s has no event %.140q; it may have expired", tenantName, id)
 	}
 	return whole[0], nil
@@ -83,6 +90,7 @@ func (h *History) StoredEvent(ctx context.Context, tenantName, id string) (*webh
 // EventFilter selects events.
 type EventFilter struct {
 	Type string
+	Tag  string
 	Period
 	input.Paging
 }
@@ -109,19 +117,34 @@ func (h *History) Events(ctx context.Context, tenant string, filter EventFilter)
 	if err != nil {
 		return page, err
 	}
-	events, err := h.store.Events(ctx, state, store.EventQuery{Type: filter.Type, From: from, To: before - 1, Limit: size + 1})
+	events, err := h.store.Events(ctx, state, store.EventQuery{Type: filter.Type, Terms: termsOf(state, filter.Tag, ""), DueBy: h.dueBy(ctx), From: from, To: before - 1, Limit: size + 1})
 	if err != nil {
 		return page, err
 	}
+	return h.pageOf(ctx, events, size, func(e *webhook.Event) string { return e.Position.String() })
+}
+
+// pageOf loads the data of up to size events, or of fewer if they are large.
+func (h *History) pageOf(ctx context.Context, events []*webhook.Event, size int, cursorOf func(*webhook.Event) string) (page input.Page[Event], err error) {
 	covered, whole, err := h.store.WithData(ctx, events[:min(len(events), size)])
 	page.Data = make([]Event, len(whole))
 	for i := 0; i < len(whole) && err == nil; i++ {
 		page.Data[i], err = eventOf(whole[i])
 	}
 	if covered < len(events) {
-		page.NextCursor = new(events[covered-1].Position.String())
+		page.NextCursor = new(cursorOf(events[covered-1]))
 	}
 	return page, err
+}
+
+func termsOf(tenant *webhook.Tenant, tag, orderingKey string) (terms []store.Term) {
+	if orderingKey != "" {
+		terms = append(terms, store.KeyTerm(tenant.ID, orderingKey))
+	}
+	if tag != "" {
+		terms = append(terms, store.TagTerm(tag))
+	}
+	return terms
 }
 
 func checkType(filter string) error {

@@ -186,7 +186,7 @@ func (r *feedReader) collect(ctx context.Context, events []*webhook.Event) error
 		return err
 	}
 	for _, event := range slices.DeleteFunc(whole, (*webhook.Event).Erased) {
-		if err := r.add(event); err != nil || len(r.bodies) == r.size {
+		if err := r.add(ctx, event); err != nil || len(r.bodies) == r.size {
 			r.cursor.after = event.Place()
 			return err
 		}
@@ -203,15 +203,15 @@ func (r *feedReader) wantsType(eventType string) bool {
 	return (r.eventType == "" || r.eventType == eventType) && (r.subscription == nil || r.subscription.WantsType(eventType))
 }
 
-func (r *feedReader) add(event *webhook.Event) error {
-	envelope, data, err := event.Body()
+func (r *feedReader) add(ctx context.Context, event *webhook.Event) error {
+	envelope, _, err := event.Body()
 	if err != nil {
 		return err
 	}
 	r.bytes += len(envelope)
 	if r.subscription != nil {
-		if wanted, _ := r.subscription.Wants(&subscriptions.Candidate{Type: event.Type, Data: data}); !wanted {
-			return nil
+		if wanted, _ := r.subscription.WantsStored(ctx, event); !wanted {
+			return ctx.Err()
 		}
 	}
 	r.bodies = append(r.bodies, envelope)

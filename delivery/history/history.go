@@ -2,8 +2,10 @@
 package history
 
 import (
+	"context"
 	"time"
 
+	"github.com/pombo/pombo/internal/actor"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
@@ -19,6 +21,15 @@ type History struct {
 // New returns a History.
 func New(s *store.Store, registry *subscriptions.Registry) *History {
 	return &History{store: s, subscriptions: registry, watchers: watchers{byTenant: map[string]map[chan struct{}]bool{}, closed: make(chan struct{})}}
+}
+
+// dueBy returns the time after which scheduled events are hidden from the caller, or zero if none is.
+// The operator may yet cancel one, so a tenant's token sees it only once it is due.
+func (h *History) dueBy(ctx context.Context) webhook.Time {
+	if actor.Of(ctx).IsTenant() {
+		return h.store.Now()
+	}
+	return 0
 }
 
 // Period is a range of times of acceptance; a zero end is open.

@@ -1,6 +1,8 @@
 package history
 
 import (
+	"time"
+
 	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
@@ -15,7 +17,11 @@ var explanations = map[webhook.Reason]string{
 	webhook.ReasonPaused:         "The subscription is paused. Resume it to send this.",
 	webhook.ReasonRateLimited:    "It waits its turn under the subscription's rate limit.",
 	webhook.ReasonOrdering:       "An earlier event with the same ordering key has yet to finish. Cancel that one to let this through.",
+	webhook.ReasonBatching:       "It waits for more events to fill its batch.",
 
+	webhook.ReasonFilterFailed:         "The filter could not judge this event. Mend the filter, then replay.",
+	webhook.ReasonTransformFailed:      "The transform failed on this event, so nothing was sent. Mend the transform, then replay.",
+	webhook.ReasonNotWanted:            "The filter had failed on this event, and on a replay it did not match.",
 	webhook.ReasonRejected:             "The endpoint answered with a 4xx status, which is final. Mend the endpoint, then replay.",
 	webhook.ReasonGone:                 "The endpoint answered 410 Gone, which disabled the subscription. Resume it, then replay.",
 	webhook.ReasonAddressRefused:       "The URL leads to an address that webhooks may not be sent to. Change the URL, then replay.",
@@ -25,6 +31,8 @@ var explanations = map[webhook.Reason]string{
 	webhook.ReasonEventErased:          "The event was erased while this waited.",
 	webhook.ReasonCanceled:             "It was canceled. Replay it to send it after all.",
 }
+
+const redirectAdvice = "Redirects are never followed. Change the URL, or if that status means delivered, add it to success_statuses."
 
 // whyWaiting returns what a pending delivery that is not in flight waits for longest,
 // and until when, if that is known. sub is nil once the subscription is deleted.
@@ -55,6 +63,9 @@ func whyWaiting(d *webhook.Delivery, state webhook.Subscription, sub *subscripti
 		later(webhook.ReasonRetryScheduled, d.Due)
 	} else {
 		later(webhook.ReasonScheduled, d.Due)
+		if reason != webhook.ReasonScheduled {
+			later(webhook.ReasonBatching, d.Due.Add(time.Duration(sub.Batch.MaxWait)))
+		}
 	}
 	later(webhook.ReasonBreakerOpen, breaker.ProbeTime(d))
 	later(webhook.ReasonHeld, state.Health.HeldUntil)

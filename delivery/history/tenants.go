@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/tenants"
 	"github.com/pombo/pombo/internal/webhook"
 )
 
 // Tenant is a tenant's counts and health.
 type Tenant struct {
-	ID             string     `json:"id"`
+	ID string `json:"id"`
+	tenants.Profile
 	CreatedAt      *time.Time `json:"created_at"` // nil while it is unused
 	Subscriptions  int        `json:"subscriptions"`
 	Paused         int        `json:"paused"`
@@ -40,8 +42,10 @@ func (h *History) Tenant(ctx context.Context, name string) (view Tenant, err err
 		view.count(sub, h.store.Now())
 	}
 	view.Healthy = view.Disabled+view.Failing == 0
+	profile, profileErr := h.store.Profile(ctx, tenant.ID)
+	view.Profile = tenants.ViewOf(ctx, profile)
 	view.Erasing, err = h.store.Erasing(ctx, tenant.Name)
-	return view, err
+	return view, cmp.Or(err, profileErr)
 }
 
 func (t *Tenant) count(sub webhook.Subscription, now webhook.Time) {
@@ -63,7 +67,7 @@ func (t *Tenant) count(sub webhook.Subscription, now webhook.Time) {
 	t.Pending += sub.Pending
 }
 
-// Tenants returns a page of the tenants in use whose id contains search, in any
+// Tenants returns a page of the tenants in use whose id or name contains search, in any
 // case, newest first.
 func (h *History) Tenants(ctx context.Context, search string, paging input.Paging) (page input.Page[Tenant], err error) {
 	size, err := paging.Size(input.MaxPage)
@@ -74,8 +78,8 @@ func (h *History) Tenants(ctx context.Context, search string, paging input.Pagin
 	if !ok {
 		return page, input.ErrCursor
 	}
-	tenants, err := h.store.Tenants(ctx, strings.ToLower(search), before, size+1)
-	listed := input.Cut(tenants, size, func(t *webhook.Tenant) string { return t.Created.String() })
+	found, err := h.store.Tenants(ctx, strings.ToLower(search), before, size+1)
+	listed := input.Cut(found, size, func(t *webhook.Tenant) string { return t.Created.String() })
 	page = input.Page[Tenant]{Data: make([]Tenant, len(listed.Data)), NextCursor: listed.NextCursor}
 	for i := 0; i < len(page.Data) && err == nil; i++ {
 		page.Data[i], err = h.Tenant(ctx, listed.Data[i].Name)

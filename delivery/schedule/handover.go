@@ -29,7 +29,8 @@ func (o *owner) inherit(ctx context.Context) (err error) {
 	}
 	for key, listed := range o.inherited {
 		l := o.laneOf(key.SubscriptionKey)
-		l.flights[key.Position] = &flight{Flight: listed, lane: l, listed: true}
+		l.flights[key.Position] = &flight{Flight: listed, listed: true}
+		l.requests++ // one for each delivery of a batch, which errs on the safe side
 	}
 	o.watchInherited(ctx)
 	return nil
@@ -48,6 +49,7 @@ func (o *owner) watchInherited(ctx context.Context) {
 				l := o.laneOf(key.SubscriptionKey)
 				delete(o.inherited, key)
 				delete(l.flights, key.Position)
+				l.requests--
 				l.reread()
 				o.wake(l)
 			}

@@ -20,6 +20,8 @@ type bench struct {
 	pending []store.Waiting
 	last    webhook.Position
 	room    int64
+
+	requestOf map[webhook.Position]*request
 }
 
 func now() webhook.Time { return webhook.TimeOf(time.Now()) }
@@ -30,7 +32,7 @@ func newBench(t *testing.T, settings subscriptions.Settings, health webhook.Heal
 	if sub.MaxInFlight == 0 {
 		sub.MaxInFlight = 32
 	}
-	b := &bench{lane: newLane(sub.SubscriptionKey, &testPolicy), t: t, room: roomBytes}
+	b := &bench{lane: newLane(sub.SubscriptionKey, &testPolicy), t: t, room: roomBytes, requestOf: map[webhook.Position]*request{}}
 	b.adopt(sub, now())
 	return b
 }
@@ -64,7 +66,7 @@ func (b *bench) readHead() (next store.Waiting) {
 	answers := make([][]store.Waiting, len(queries))
 	for i, q := range queries {
 		for _, w := range b.pending {
-			for _, earlier := range slices.Backward(b.pending) {
+			for _, earlier := range b.pending {
 				if q.Ordered && earlier.KeyHash == w.KeyHash && earlier.Position < w.Position && (earlier.Stage != webhook.Untried || w.KeyHash != 0) {
 					w.Behind = earlier.Position
 				}
@@ -94,17 +96,26 @@ func (b *bench) start() (started []webhook.Position) {
 			b.readHead()
 		}
 		before, room := len(started), b.room
-		for _, w := range b.pick(now(), &room) {
-			row := b.row(w.Position)
-			d := webhook.Delivery{DeliveryKey: w.DeliveryKey, Stage: row.Stage, Due: row.Due, KeyHash: row.KeyHash}
-			if b.admit(store.Current{Delivery: d, Version: b.sub.Version, Gate: webhook.Never}, now()) != nil {
-				started = append(started, w.Position)
+		for _, batch := range b.pick(now(), &room) {
+			if r := b.admit(b.current(batch), now()); r != nil {
+				for _, f := range r.flights {
+					started, b.requestOf[f.Position] = append(started, f.Position), r
+				}
 			}
 		}
-		if len(started) == before {
+		if len(started) == before && !b.needsRead(now()) || len(started) == before && b.resumeAt > now() {
 			return started
 		}
 	}
+}
+
+func (b *bench) current(batch []store.Waiting) (all []store.Current) {
+	for _, w := range batch {
+		row := b.row(w.Position)
+		d := webhook.Delivery{DeliveryKey: w.DeliveryKey, Stage: row.Stage, Due: row.Due, KeyHash: row.KeyHash}
+		all = append(all, store.Current{Delivery: d, Version: b.sub.Version, Gate: webhook.Never})
+	}
+	return all
 }
 
 func (b *bench) wantStarts(want ...webhook.Position) {
@@ -114,20 +125,23 @@ func (b *bench) wantStarts(want ...webhook.Position) {
 	}
 }
 
-// end lands and commits flights. A failure of the endpoint is retried in a day.
+// end lands and commits the requests that carry some deliveries. A failure of the endpoint is retried in a day.
 func (b *bench) end(outcome Outcome, positions ...webhook.Position) {
 	for _, position := range positions {
-		outcome.Result = &webhook.Result{}
-		b.learn(b.flights[position], outcome, now())
-		delete(b.flights, position)
+		r := b.requestOf[position]
+		outcome.Results = []*webhook.Result{{Attempts: []webhook.Attempt{{Batch: len(r.flights)}}}}
+		b.learn(r, outcome, now())
+		b.free(r)
 		b.more = b.more || b.sub.Ordered
-		switch row := b.row(position); outcome.Verdict {
-		case NoAttempt:
-			b.reread()
-		case EndpointFailed:
-			row.Stage, row.Due = webhook.Retrying, now().Add(24*time.Hour)
-		default:
-			b.remove(position)
+		for _, f := range r.flights {
+			switch row := b.row(f.Position); {
+			case outcome.Verdict == NoAttempt, outcome.TooLarge:
+				b.reread()
+			case outcome.Verdict == EndpointFailed:
+				row.Stage, row.Due, row.Round = webhook.Retrying, now().Add(24*time.Hour), row.Round+1
+			default:
+				b.remove(f.Position)
+			}
 		}
 	}
 }
@@ -136,8 +150,10 @@ func (b *bench) end(outcome Outcome, positions ...webhook.Position) {
 func (b *bench) remove(position webhook.Position) {
 	key := b.row(position).KeyHash
 	b.pending = slices.DeleteFunc(b.pending, func(w store.Waiting) bool { return w.Position == position })
-	if heir := slices.IndexFunc(b.pending, func(w store.Waiting) bool { return w.KeyHash == key && w.Stage == webhook.Blocked }); heir >= 0 {
-		b.pending[heir].Stage = webhook.Untried
+	for range max(1, b.batchSize) {
+		if heir := slices.IndexFunc(b.pending, func(w store.Waiting) bool { return w.KeyHash == key && w.Stage == webhook.Blocked }); heir >= 0 {
+			b.pending[heir].Stage, b.pending[heir].Due = webhook.Untried, b.pending[heir].FirstDue
+		}
 	}
 }
 

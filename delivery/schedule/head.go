@@ -22,7 +22,7 @@ func (l *lane) queries(now webhook.Time) (queries []store.WaitingQuery) {
 	if l.sub.Ordered {
 		stages = []webhook.Stage{webhook.Retrying, webhook.Untried}
 	}
-	limit := len(l.flights) + min(8*l.window, longestHead)
+	limit := len(l.flights) + max(min(8*l.window, longestHead), 2*l.batchSize)
 	for _, stage := range stages {
 		queries = append(queries, store.WaitingQuery{SubscriptionKey: l.key, Stage: stage, Ordered: l.sub.Ordered, Limit: limit})
 	}
@@ -36,7 +36,7 @@ func (l *lane) queries(now webhook.Time) (queries []store.WaitingQuery) {
 // block, and the first that is not due yet, whose Due is zero if there is none.
 func (l *lane) fill(queries []store.WaitingQuery, answers [][]store.Waiting, now webhook.Time) (blocks []store.Block, next store.Waiting) {
 	var due, latest []store.Waiting
-	l.more = false
+	l.more, l.justRead = false, true
 	for i, list := range answers {
 		if queries[i].LatestBy != 0 {
 			latest = list
@@ -49,6 +49,11 @@ func (l *lane) fill(queries []store.WaitingQuery, answers [][]store.Waiting, now
 			next = list[count]
 		}
 		due = append(due, list[:count]...)
+	}
+	for _, w := range due {
+		if w.Due == w.Position {
+			l.lastRead = max(l.lastRead, w.Position)
+		}
 	}
 	if l.sub.Ordered {
 		due, blocks = l.firstOfEachKey(due)
@@ -101,24 +106,24 @@ func (l *lane) isOutOfTurn(w store.Waiting) bool {
 }
 
 // firstOfEachKey keeps the earliest delivery of each ordering key that is not in
-// flight. The others are to be blocked, so that the next read gets past them.
+// flight and, for a batch, those that follow it with no gap. The others are to be
+// blocked, so that the next read gets past them.
 func (l *lane) firstOfEachKey(due []store.Waiting) (firsts []store.Waiting, blocks []store.Block) {
 	placeOf := func(w store.Waiting) webhook.Place { return webhook.Place{Due: w.FirstDue, Position: w.Position} }
 	slices.SortFunc(due, func(a, b store.Waiting) int { return placeOf(a).Compare(placeOf(b)) })
-	busy, earliest := map[int64]bool{}, map[int64]webhook.Position{}
+	busy, previous, followable := map[int64]bool{}, map[int64]webhook.Position{}, map[webhook.Position]bool{0: true}
 	for _, f := range l.flights {
 		busy[f.KeyHash] = true
 	}
 	for _, w := range due {
-		behind := cmp.Or(w.Behind, earliest[w.KeyHash])
-		earliest[w.KeyHash] = cmp.Or(earliest[w.KeyHash], w.Position)
 		switch {
 		case l.flights[w.Position] != nil:
-		case behind != 0:
-			blocks = append(blocks, store.Block{Waiting: w, Behind: behind})
+		case !followable[w.Behind] || !followable[previous[w.KeyHash]]:
+			blocks = append(blocks, store.Block{Waiting: w, Behind: cmp.Or(w.Behind, previous[w.KeyHash])})
 		case !busy[w.KeyHash]: // a delivery that was canceled in flight still holds its key
-			firsts = append(firsts, w)
+			firsts, followable[w.Position] = append(firsts, w), l.batchSize > 0
 		}
+		previous[w.KeyHash] = w.Position
 	}
 	return firsts, blocks
 }

@@ -9,11 +9,12 @@ import (
 
 const failuresToDisable = 20
 
-// Policy is the operator's settings for failing endpoints.
+// Policy is how a node treats failing endpoints.
 type Policy struct {
 	BreakerThreshold uint32
 	BreakerCooldown  time.Duration
 	DisableAfter     time.Duration
+	Sockets          int // how many requests a node may have in flight; zero for no limit
 }
 
 // Verdict is what an attempt says about its endpoint.
@@ -27,25 +28,26 @@ const (
 	EndpointFailed                // it counts towards opening the breaker
 )
 
-// Outcome is what came of sending a delivery.
+// Outcome is what came of a request.
 type Outcome struct {
 	Verdict  Verdict
-	Result   *webhook.Result // nil with NoAttempt
-	Hold     time.Duration   // how long the whole subscription is to wait
-	TimedOut bool            // halves the window
-	Gone     bool            // disables the subscription
+	Results  []*webhook.Result // a delivery that has none is sent again; the last one is of the reply
+	Hold     time.Duration     // how long the whole subscription is to wait
+	TimedOut bool              // halves the window
+	TooLarge bool              // halves the batch
+	Gone     bool              // disables the subscription
 }
 
-// learn updates the window, the hold and the breaker from the outcome of a flight.
-func (l *lane) learn(f *flight, outcome Outcome, now webhook.Time) {
-	if f.sub.Reset != l.sub.Reset {
+// learn updates the window, the hold and the breaker from the outcome of a request.
+func (l *lane) learn(r *request, outcome Outcome, now webhook.Time) {
+	if r.sub.Reset != l.sub.Reset {
 		return // the reply is from an endpoint that has since been moved or resumed
 	}
 	if outcome.Hold > 0 {
 		l.health.HeldUntil = max(l.health.HeldUntil, now.Add(outcome.Hold))
 	}
 	wasOpen := l.breaker.Open()
-	l.breaker.record(f.permit, &f.delivery, outcome.Verdict, now)
+	l.breaker.record(r.permit, &r.flights[0].delivery, outcome.Verdict, now)
 	if l.health.Breaker = l.breaker.Breaker; wasOpen || l.breaker.Open() {
 		l.reread() // probes are chosen in another order
 		l.window, l.resumeAt = 1, 0
@@ -57,14 +59,18 @@ func (l *lane) learn(f *flight, outcome Outcome, now webhook.Time) {
 		l.health.AddSuccess(now)
 		l.window = min(l.window+1, l.sub.MaxInFlight)
 	default:
-		l.countFailure(f, outcome, now)
+		l.countFailure(outcome, now)
 	}
 }
 
-func (l *lane) countFailure(f *flight, outcome Outcome, now webhook.Time) {
-	result := outcome.Result
-	l.health.AddFailure(webhook.Failure{Position: f.Position, At: now, StatusCode: result.Attempt.StatusCode, Error: result.Attempt.Error})
-	result.CatchUp = result.Reason == webhook.ReasonRetriesExhausted && l.owesCatchUp(&f.delivery)
+func (l *lane) countFailure(outcome Outcome, now webhook.Time) {
+	result := outcome.Results[len(outcome.Results)-1] // one that has used up its retries was sent alone
+	attempt := result.Attempts[len(result.Attempts)-1]
+	l.health.AddFailure(webhook.Failure{Position: result.Delivery.Position, At: now, StatusCode: attempt.StatusCode, Error: attempt.Error})
+	result.CatchUp = result.Reason == webhook.ReasonRetriesExhausted && l.owesCatchUp(&result.Delivery)
+	if outcome.TooLarge {
+		l.batchSize = min(l.batchSize, attempt.Batch/2)
+	}
 	if outcome.TimedOut {
 		l.window = max(1, l.window/2)
 	}

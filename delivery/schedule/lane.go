@@ -27,32 +27,24 @@ type lane struct {
 	stale  bool                        // sub must be read again
 	owned  webhook.Time                // when this owner took the partition
 
-	head     []store.Waiting // the next deliveries to send, in order
-	more     bool            // the database may have due deliveries that head lacks
-	blocking bool            // the last read blocked deliveries, and that is not committed yet
+	head     []store.Waiting  // the next deliveries to send, in order
+	more     bool             // the database may have due deliveries that head lacks
+	blocking bool             // the last read blocked deliveries, and that is not committed yet
+	justRead bool             // nothing has been taken from head since it was read
+	lastRead webhook.Position // the latest new delivery that a read has found, so its task brings no news
 	flights  map[webhook.Position]*flight
-	landed   int // flights that have ended, and hold their slot until their result is committed
+	requests int // the slots that those take
+	landed   int // requests that have ended, and hold their slot until their result is committed
 
-	window   int // how many may be in flight; it adapts, up to max_in_flight
-	limiter  *rate.Limiter
-	breaker  *breaker
-	health   webhook.Health
-	disable  string       // why the lane has asked for its subscription to be disabled
-	resumeAt webhook.Time // when a hold, the rate limit or the breaker next lets it send
+	window    int // how many may be in flight; it adapts, up to max_in_flight
+	batchSize int // max_events, or less after a 413
+	limiter   *rate.Limiter
+	breaker   *breaker
+	health    webhook.Health
+	disable   string       // why the lane has asked for its subscription to be disabled
+	resumeAt  webhook.Time // when a hold, the rate limit or the breaker next lets it send
 
 	laneTimers
-}
-
-// A flight is an attempt, from when it is admitted until its result is committed.
-type flight struct {
-	store.Flight
-	lane     *lane
-	admitted webhook.Time
-	delivery webhook.Delivery
-	sub      *subscriptions.Subscription // nil if an earlier owner is making the attempt
-	permit   permit
-	listed   bool // in the database, for other nodes to see
-	landed   bool
 }
 
 func newLane(key webhook.SubscriptionKey, policy *Policy) *lane {
@@ -71,6 +63,9 @@ func (l *lane) adopt(sub *subscriptions.Subscription, now webhook.Time) {
 	}
 	if l.sub != nil || sub.Ordered || l.breaker.Open() {
 		l.reread()
+	}
+	if l.sub == nil || l.sub.Format != sub.Format {
+		l.batchSize = sub.Batch.MaxEvents
 	}
 	l.sub, l.stale, l.resumeAt = sub, false, 0
 
@@ -97,7 +92,9 @@ func (l *lane) offer(w store.Waiting, now webhook.Time) bool {
 	case l.sub != nil && l.breaker.Open():
 		l.reread()
 		return l.resumeAt == 0 || l.breaker.NewProbeAt <= now
-	case l.more || len(l.head) >= longestHead || l.sub != nil && l.sub.Ordered:
+	case w.Position <= l.lastRead && w.Due == w.Position:
+		return false
+	case l.more || len(l.head) >= max(longestHead, 2*l.batchSize) || l.sub != nil && l.sub.Ordered:
 		l.more = true // tasks can arrive out of order, so the database says what comes next
 	default:
 		l.head = append(l.head, w)
@@ -110,7 +107,7 @@ func (l *lane) reread() { l.head, l.more = nil, true }
 
 func (l *lane) hasWork() bool { return l.more || len(l.head) > 0 }
 
-// vacancies returns how many more attempts the status, the hold and the window allow.
+// vacancies returns how many more requests the status, the hold and the window allow.
 func (l *lane) vacancies(now webhook.Time) int {
 	switch {
 	case l.sub.Status != webhook.Active || l.disable != "":
@@ -121,61 +118,7 @@ func (l *lane) vacancies(now webhook.Time) int {
 	case l.breaker.probing:
 		return 0
 	case l.breaker.Open():
-		return min(1, l.sub.MaxInFlight-len(l.flights))
+		return min(1, l.sub.MaxInFlight-l.requests)
 	}
-	return min(l.window, l.sub.MaxInFlight) - len(l.flights)
-}
-
-// pick takes from the head what may be sent now, and subtracts its weight from room.
-func (l *lane) pick(now webhook.Time, room *int64) (picked []store.Waiting) {
-	count := l.vacancies(now)
-	if l.limiter != nil && count > 0 && len(l.head) > 0 {
-		tokens := l.limiter.TokensAt(now.UTC())
-		if count = min(count, int(tokens)); count < 1 {
-			l.resumeAt = now.Add(max(shortestPause, time.Duration((1-tokens)/l.sub.RateLimit*float64(time.Second))))
-		}
-	}
-	for len(picked) < count && len(l.head) > 0 {
-		next, taken := l.head[0], int64(len(l.flights)+len(picked))
-		// No lane gets more than a sixteenth of what is left, so greedy ones share it evenly.
-		if taken > 0 && (taken+1)*weightOf(next.Size) > *room/16 {
-			break
-		}
-		l.head = l.head[1:]
-		if l.flights[next.Position] == nil {
-			picked, *room = append(picked, next), *room-weightOf(next.Size)
-		}
-	}
-	return picked
-}
-
-// weightOf returns about how much memory an attempt takes, with its connection.
-func weightOf(dataSize int) int64 { return 48<<10 + int64(dataSize) }
-
-// admit starts the flight of a picked delivery, unless the database or the breaker rules it out.
-func (l *lane) admit(current store.Current, now webhook.Time) *flight {
-	d := &current.Delivery
-	switch {
-	case current.Version != l.sub.Version:
-		l.stale = true
-		return nil
-	case d.Stage == "", !d.IsDue(d.Due, now), l.flights[d.Position] != nil,
-		d.Stage == webhook.Untried && d.Due > current.Gate, d.Stage == webhook.Blocked && l.sub.Ordered:
-		return nil
-	}
-	permit, allowed := l.breaker.allow(d, now)
-	if !allowed {
-		l.reread()
-		l.resumeAt = l.breaker.nextLook(d, now)
-		return nil
-	}
-	if l.limiter != nil {
-		if l.limiter.AllowN(now.UTC(), 1); l.sub.RateLimit < 1 {
-			l.health.LastPacedAt = now
-		}
-	}
-	f := &flight{lane: l, admitted: now, delivery: *d, sub: l.sub, permit: permit}
-	f.Flight = store.Flight{DeliveryKey: d.DeliveryKey, KeyHash: d.KeyHash, Probe: permit.probe, Deadline: now.Add(l.sub.AttemptTimeout() + 2*flightSlack)}
-	l.flights[d.Position] = f
-	return f
+	return min(l.window, l.sub.MaxInFlight) - l.requests
 }

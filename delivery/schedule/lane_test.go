@@ -105,13 +105,22 @@ func TestASlowRateLimitOutlastsARestart(t *testing.T) {
 	})
 }
 
-func TestLargeEventsGetAShareOfTheRoomAndNeverNone(t *testing.T) {
+func TestEndpointsThatHangLeaveRoomForThoseThatWork(t *testing.T) {
 	onFakeClock(t, subscriptions.Settings{}, func(b *bench) {
-		b.publishMany(4)
-		b.room = 0
-		b.wantStarts(1)
-		b.room = 16 * 3 * weightOf(0)
-		b.wantStarts(2, 3)
+		b.publishMany(6)
+		b.room = roomBytes/8 - 1
+		b.wantStarts() // nothing is known of it yet
+		b.room++
+		b.wantStarts(1, 2, 3, 4)
+		b.end(delivered, 1, 2, 3, 4)
+
+		b.room = connectionBytes
+		b.wantStarts(5) // it works, so it may take the last of the room, but only for one request
+		b.end(endpointFailed, 5)
+		b.room = roomBytes/2 - 1
+		b.wantStarts()
+		b.room++
+		b.wantStarts(6)
 	})
 }
 
@@ -125,7 +134,7 @@ func TestOnlyWhatTheDatabaseConfirmsIsAdmitted(t *testing.T) {
 			"edited or gone": func(c *store.Current) { c.Version++ },
 		} {
 			current := store.Current{Delivery: webhook.Delivery{Stage: webhook.Untried, Due: now()}, Version: 1, Gate: webhook.Never}
-			if change(&current); b.admit(current, now()) != nil {
+			if change(&current); b.admit([]store.Current{current}, now()) != nil {
 				t.Fatalf("a delivery that is %s was admitted", name)
 			}
 		}
@@ -156,31 +165,30 @@ func TestADeliveryCanceledInFlightKeepsItsKey(t *testing.T) {
 		b.remove(1)
 		b.reread()
 		b.wantStarts()
-		delete(b.flights, 1)
+		b.free(b.requestOf[1])
 		b.reread()
 		b.wantStarts(2)
 	})
 }
 
 func TestKeysKeepTheirOrderThroughFailuresAndRestarts(t *testing.T) {
-	for seed := range uint64(20) {
-		onFakeClock(t, subscriptions.Settings{Ordered: true, MaxInFlight: 3}, func(b *bench) {
-			random, arrived := rand.New(rand.NewPCG(seed, 0)), 0
-			for step := 0; arrived < 100; step++ {
+	for seed := range uint64(60) {
+		settings := subscriptions.Settings{Ordered: true, MaxInFlight: 3}
+		settings.Batch.MaxEvents = []int{0, 3, 20}[seed%3]
+		onFakeClock(t, settings, func(b *bench) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			for step := 0; b.last < 100 || len(b.pending) > 0; step++ {
 				if b.last < 100 {
 					b.publish(random.Int64N(4))
 				}
 				for _, position := range b.start() {
-					if first := slices.IndexFunc(b.pending, func(w store.Waiting) bool { return w.KeyHash == b.row(position).KeyHash }); b.pending[first].Position != position {
-						t.Fatalf("seed %d: %d was sent ahead of %d", seed, position, b.pending[first].Position)
-					}
+					b.wantInTurn(position)
 				}
 				for position := range b.last + 1 {
 					if chance := random.IntN(8); b.flights[position] != nil && chance == 0 {
 						b.end(endpointFailed, position)
 					} else if b.flights[position] != nil && chance < 4 {
 						b.end(delivered, position)
-						arrived++
 					}
 				}
 				switch chance := random.IntN(20); {
@@ -196,5 +204,16 @@ func TestKeysKeepTheirOrderThroughFailuresAndRestarts(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// wantInTurn checks that every earlier delivery with a delivery's key is ahead of it in the same request.
+func (b *bench) wantInTurn(position webhook.Position) {
+	flights := b.requestOf[position].flights
+	ahead := flights[:slices.IndexFunc(flights, func(f flight) bool { return f.Position == position })]
+	for _, w := range b.pending {
+		if w.KeyHash == b.row(position).KeyHash && w.Position < position && !slices.ContainsFunc(ahead, func(f flight) bool { return f.Position == w.Position }) {
+			b.t.Fatalf("%d was sent ahead of %d", position, w.Position)
+		}
 	}
 }

@@ -34,7 +34,7 @@ type owner struct {
 	lanes     map[webhook.SubscriptionKey]*lane
 	awake     []*lane // they may have something to send
 	toRead    []*lane // they need the database first
-	flying    int     // this owner's flights
+	flying    int     // this owner's requests
 	inherited map[webhook.DeliveryKey]store.Flight
 	paused    bool // until the retryPause is over
 	leaving   bool
@@ -118,7 +118,7 @@ func (o *owner) receive(item queue.Item) {
 	case item.Due > item.Position && wait > 0:
 		o.scheduleTask(l, item.Position, item.Due)
 		return
-	case !l.offer(store.Waiting{DeliveryKey: item.DeliveryKey, Size: item.Size}, now):
+	case !l.offer(store.Waiting{DeliveryKey: item.DeliveryKey, Stage: webhook.Untried, Due: item.Due, Size: item.Size}, now):
 		return
 	}
 	o.wake(l)

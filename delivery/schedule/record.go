@@ -18,7 +18,7 @@ const (
 // A group is what one commit records.
 type group struct {
 	store.Progress
-	landed   []*flight
+	landed   []*request
 	blocking []*lane
 	toReread []*lane
 	release  bool // the lease is given up once the group is committed
@@ -42,30 +42,41 @@ func (o *owner) group() *group {
 	return o.next
 }
 
-// land takes the outcome of a flight. The flight keeps its slot and its ordering key
-// until that is committed, so a crash repeats no more than max_in_flight attempts.
-func (o *owner) land(f *flight, outcome Outcome) {
-	l, g := f.lane, o.group()
+// land takes the outcome of a request. It keeps its slot and its ordering keys
+// until that is committed, so a crash repeats no more than max_in_flight requests.
+func (o *owner) land(r *request, outcome Outcome) {
+	l, g := r.lane, o.group()
 	before := l.report()
-	if l.learn(f, outcome, o.Store.Now()); l.report() != before || l.health.LastPacedAt == f.admitted {
+	if l.learn(r, outcome, o.Store.Now()); l.report() != before || l.health.LastPacedAt == r.admitted {
 		g.Reports[l.key] = l.report()
 	}
 	if before.Health.LatestFailed() && !l.health.LatestFailed() && l.sub.CatchUp {
 		g.toReread = append(g.toReread, l) // the commit may restart deliveries
 	}
-	f.landed, g.landed = true, append(g.landed, f)
-	l.landed++
-	if outcome.Result != nil {
-		g.Results = append(g.Results, outcome.Result)
-	} else {
+	g.add(r, outcome.Results)
+	if l.landed++; len(outcome.Results) < len(r.flights) {
 		l.reread()
+		g.toReread = append(g.toReread, l) // a read passes over them until they are freed
 	}
-	if f.listed {
-		g.Landed = append(g.Landed, f.DeliveryKey)
-	}
-	o.urgent = o.urgent || outcome.Verdict != Delivered || l.sub.Ordered || o.leaving || len(g.landed) >= largestGroup
+	o.urgent = o.urgent || outcome.Verdict != Delivered || l.sub.Ordered || o.leaving || len(g.Results) >= largestGroup
 	if l.hasWork() {
 		o.wake(l) // its window may have grown
+	}
+}
+
+func (g *group) add(r *request, results []*webhook.Result) {
+	g.landed, g.Results = append(g.landed, r), append(g.Results, results...)
+	for i := range r.flights {
+		if f := &r.flights[i]; f.listed {
+			g.Landed = append(g.Landed, f.DeliveryKey)
+		}
+		r.flights[i].landed = true
+	}
+	if r.sub.Ordered && r.lane.batchSize > 0 {
+		heirs := r.lane.heirsOf(r)
+		for _, result := range results {
+			result.Heirs = heirs
+		}
 	}
 }
 
@@ -82,8 +93,10 @@ func (o *owner) commitIfDue(ctx context.Context) {
 	}
 	g := o.next
 	o.next, o.urgent, o.committing = nil, false, true
-	for _, f := range g.landed {
-		o.Store.EndFlight(f.DeliveryKey) // before the commit, so that no read shows a finished delivery as in flight
+	for _, r := range g.landed {
+		for i := range r.flights {
+			o.Store.EndFlight(r.flights[i].DeliveryKey) // before the commit, so that no read shows a finished delivery as in flight
+		}
 	}
 	go func() {
 		recorded := o.commit(ctx, g)
@@ -115,9 +128,9 @@ func (o *owner) commit(ctx context.Context, g *group) []webhook.Delivery {
 // settle frees the slots and keys of a group that has been committed.
 func (o *owner) settle(g *group, recorded []webhook.Delivery) {
 	o.committing, o.released = false, o.released || g.release
-	for _, f := range g.landed {
-		l := f.lane
-		delete(l.flights, f.Position)
+	for _, r := range g.landed {
+		l := r.lane
+		l.free(r)
 		l.landed--
 		o.flying--
 		l.stale = l.stale || g.Reports[l.key].Disable != ""

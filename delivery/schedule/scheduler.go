@@ -3,7 +3,7 @@
 // Tenants are divided into partitions, and scheduler.go gives each partition one
 // owner among the nodes. An owner keeps a lane for each subscription, with its
 // window, rate limit, hold, breaker and ordering keys. Tasks bring deliveries to a
-// lane (owner.go), the lane picks what may go (lane.go, head.go), the owner starts
+// lane (owner.go), the lane picks what may go (head.go, pick.go), the owner starts
 // those attempts (send.go) and commits their results in groups (record.go).
 package schedule
 
@@ -25,8 +25,6 @@ import (
 const (
 	heartbeatEvery = 500 * time.Millisecond
 	leaseMargin    = 250 * time.Millisecond // for a request to leave after the lease was checked
-	// roomBytes bounds the memory of a node's attempts in flight, whatever the endpoints do.
-	roomBytes = 384 << 20
 )
 
 // Scheduler is one node's share of the deliveries. Its exported fields are set before Run.
@@ -37,14 +35,27 @@ type Scheduler struct {
 	Queue         *queue.Queue
 	Subscriptions *subscriptions.Registry
 	Log           *slog.Logger
-	// Attempt sends one delivery. It is called on a goroutine of its own.
-	Attempt func(ctx context.Context, sub *subscriptions.Subscription, d webhook.Delivery, event *webhook.Event, probe bool) Outcome
+	// Attempt makes one request. It is called on a goroutine of its own.
+	Attempt func(context.Context, Request) Outcome
 
 	room    atomic.Int64 // bytes that attempts may still take
 	recent  recentEvents
 	leads   atomic.Bool
 	owners  map[int]*owner // by partition
 	running sync.WaitGroup
+}
+
+// Request is what to send: one delivery, or a batch in order.
+type Request struct {
+	Subscription *subscriptions.Subscription
+	Parcels      []Parcel
+	Probe        bool // it tests an open breaker
+}
+
+// Parcel is a delivery with its event.
+type Parcel struct {
+	Delivery *webhook.Delivery
+	Event    *webhook.Event
 }
 
 // Enqueue sends the deliveries of an event that has just been committed to their partition's owner.

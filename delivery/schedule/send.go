@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/pombo/pombo/internal/store"
@@ -13,20 +12,27 @@ import (
 // keep a new delivery waiting for long.
 const lanesPerRead = 16
 
-// send starts every attempt that the awake lanes allow.
+// send starts every request that the awake lanes allow.
 func (o *owner) send(ctx context.Context) error {
 	awake, now, room := o.awake, o.Store.Now(), o.room.Load()
 	o.awake = nil
 	var keys []webhook.DeliveryKey
+	var sizes []int // of each request
 	for _, l := range awake {
 		l.awake = false
-		if l.stale || l.needsRead(now) {
+		if l.stale {
 			o.queueRead(l)
 			continue
 		}
 		picked := l.pick(now, &room)
-		for _, w := range picked {
-			keys = append(keys, w.DeliveryKey)
+		for _, batch := range picked {
+			sizes = append(sizes, len(batch))
+			for _, w := range batch {
+				keys = append(keys, w.DeliveryKey)
+			}
+		}
+		if len(picked) == 0 && l.needsRead(now) {
+			o.queueRead(l)
 		}
 		o.setResume(l, now)
 		if l.landed > 0 && l.hasWork() && l.vacancies(now) <= len(picked) {
@@ -39,13 +45,13 @@ func (o *owner) send(ctx context.Context) error {
 
 	current, err := o.Store.Current(ctx, keys)
 	now = o.Store.Now()
-	var flights []*flight
-	for i, key := range keys {
-		l := o.lanes[key.SubscriptionKey]
+	var requests []*request
+	for i, start := 0, 0; i < len(sizes); i, start = i+1, start+sizes[i] {
+		l := o.lanes[keys[start].SubscriptionKey]
 		if err != nil {
 			l.reread()
-		} else if f := l.admit(current[i], now); f != nil {
-			flights = append(flights, f)
+		} else if r := l.admit(current[start:start+sizes[i]], now); r != nil {
+			requests = append(requests, r)
 		}
 		if l.resumeAt > now && !l.stale && l.breaker.Open() {
 			o.setResume(l, now) // the breaker has refused
@@ -53,7 +59,7 @@ func (o *owner) send(ctx context.Context) error {
 			o.wake(l)
 		}
 	}
-	o.launch(context.WithoutCancel(ctx), flights)
+	o.launch(context.WithoutCancel(ctx), requests)
 	return err
 }
 
@@ -122,46 +128,4 @@ func (o *owner) readHeads(ctx context.Context, lanes []*lane) error {
 		}
 	}
 	return err
-}
-
-// launch starts a goroutine for each flight. Events that this node has not just accepted are read together first.
-func (o *owner) launch(ctx context.Context, flights []*flight) {
-	var unread []*flight
-	for _, f := range flights {
-		o.flying++
-		o.room.Add(-weightOf(f.delivery.Size))
-		o.Store.StartFlight(f.Flight)
-		if event := o.recent.take(f.Event()); event != nil {
-			go o.fly(ctx, f, event)
-		} else {
-			unread = append(unread, f)
-		}
-	}
-	if len(unread) > 0 {
-		go o.readAndFly(ctx, unread)
-	}
-}
-
-func (o *owner) readAndFly(ctx context.Context, flights []*flight) {
-	keys := map[webhook.EventKey]bool{}
-	for _, f := range flights {
-		keys[f.Event()] = true
-	}
-	events, _ := o.Store.WholeEvents(ctx, slices.Collect(maps.Keys(keys))) // a flight with no event is tried again shortly
-	for _, f := range flights {
-		go o.fly(ctx, f, events[f.Event()])
-	}
-}
-
-// fly makes the attempt, unless the lease or the read of its delivery is out of date by now.
-func (o *owner) fly(ctx context.Context, f *flight, event *webhook.Event) {
-	var outcome Outcome
-	switch {
-	case event == nil || event.Erased():
-		outcome.Hold = retryPause
-	case o.holdsLease() && o.Store.Now().Sub(f.admitted) < flightSlack:
-		outcome = o.Attempt(ctx, f.sub, f.delivery, event, f.Probe)
-	}
-	o.room.Add(weightOf(f.delivery.Size))
-	o.post(func() { o.land(f, outcome) })
 }

@@ -60,5 +60,5 @@ func (l *lane) isAt(b store.Backlog, now webhook.Time) bool {
 	case b.EarliestDue == 0:
 		return false // a replay goes ahead of whatever the lane is waiting for
 	}
-	return l.more && (l.resumeAt > now || len(l.flights) > 0)
+	return l.hasWork() && (l.resumeAt > now || len(l.flights) > 0)
 }

@@ -12,6 +12,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/sqldb"
 )
@@ -68,13 +69,14 @@ func (a *Access) Authenticate(ctx context.Context, digest Digest) (Caller, error
 		return Caller{}, err
 	}
 	if key, found := keys[digest]; found {
-		return Caller{Role: key.Role}, nil
+		return Caller{Role: key.Role, ID: key.ID, Name: key.Name}, nil
 	}
 	tokens, err := a.liveTokens(ctx, "digest", string(digest))
 	if err != nil || len(tokens) == 0 {
 		return Caller{}, cmp.Or[error](err, ErrUnknown)
 	}
-	return Caller{Role: Tenant, Tenant: tokens[0].Tenant}, nil
+	t := tokens[0]
+	return Caller{Role: Tenant, ID: t.ID, Name: t.Actor, Tenant: t.Tenant, ReadOnly: t.ReadOnly, ReturnURL: t.ReturnURL}, nil
 }
 
 var emptyDigest = DigestOf("")
@@ -84,6 +86,14 @@ func (a *Access) exec(ctx context.Context, statement string, args ...any) error 
 	return a.db.Write(ctx, func(tx *sqldb.Tx) error {
 		tx.Exec(statement, args...)
 		return nil
+	})
+}
+
+// change is exec with an entry in the audit trail.
+func (a *Access) change(ctx context.Context, action audit.Action, statement string, args ...any) error {
+	return a.db.Write(ctx, func(tx *sqldb.Tx) error {
+		tx.Exec(statement, args...)
+		return audit.Record(ctx, tx, action)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/sqldb"
@@ -37,14 +38,15 @@ func (a *Access) CreateKey(ctx context.Context, name string, role Role) (Key, er
 		return Key{}, err
 	case name == "" || len(name) > nameBytes:
 		return Key{}, problem.Invalid("name: is required; say in 1 to %d bytes what the key is for", nameBytes)
-	case role != Admin && role != Publisher && role != Viewer:
-		return Key{}, problem.Invalid("role: must be admin, publisher or viewer")
+	case !slices.Contains(KeyRoles, role):
+		return Key{}, problem.Invalid("role: must be admin, publisher, viewer, support or portal")
 	case len(keys) >= mostKeys:
 		return Key{}, problem.Invalid("there are %d keys, the limit; delete one", mostKeys)
 	}
 	key, secret := Key{ID: "key_" + ulid.Make().String(), Name: name, Role: role, CreatedAt: now()}, GenerateKey()
 	const insert = "INSERT INTO pombo_keys (digest, id, name, role, created) VALUES ($1, $2, $3, $4, $5)"
-	if err := a.exec(ctx, insert, DigestOf(secret), key.ID, []byte(name), role, key.CreatedAt.UnixMicro()); err != nil {
+	action := audit.Action{Name: "key.created", Subject: key.ID, Changes: audit.Diff(nil, map[string]any{"name": name, "role": role})}
+	if err := a.change(ctx, action, insert, DigestOf(secret), key.ID, []byte(name), role, key.CreatedAt.UnixMicro()); err != nil {
 		return Key{}, err
 	}
 	key.Key = secret
@@ -70,7 +72,7 @@ func (a *Access) RevokeKey(ctx context.Context, id string) error {
 	for digest, key := range keys {
 		if key.ID == id {
 			defer sqldb.Spread()
-			return a.exec(ctx, "DELETE FROM pombo_keys WHERE digest = $1", digest)
+			return a.change(ctx, audit.Action{Name: "key.revoked", Subject: id}, "DELETE FROM pombo_keys WHERE digest = $1", digest)
 		}
 	}
 	return problem.NotFound("there is no key %.140q", id)

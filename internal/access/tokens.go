@@ -1,13 +1,18 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/go-json-experiment/json"
 	"github.com/oklog/ulid/v2"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/sqldb"
@@ -25,7 +30,26 @@ type Token struct {
 	Tenant    string    `json:"tenant"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
-	Token     string    `json:"token,omitzero"` // shown once, and never stored
+	TokenOptions
+	Token string `json:"token,omitzero"` // shown once, and never stored
+}
+
+// TokenOptions are what the maker of a token may say about it.
+type TokenOptions struct {
+	Actor     string `json:"actor,omitzero"` // who the person is, for the audit trail
+	ReadOnly  bool   `json:"read_only,omitzero"`
+	ReturnURL string `json:"return_url,omitzero"` // where the portal leads back to, and where it gets a new link
+}
+
+func (o TokenOptions) check() error {
+	back, err := url.Parse(o.ReturnURL)
+	switch {
+	case len(o.Actor) > nameBytes || strings.ContainsFunc(o.Actor, unicode.IsControl):
+		return problem.Invalid("actor: must be one line of %d bytes at most", nameBytes)
+	case o.ReturnURL != "" && (err != nil || back.Scheme != "https" && back.Scheme != "http" || back.Host == "" || len(o.ReturnURL) > 2048):
+		return problem.Invalid("return_url: must be an https:// or http:// URL of 2048 bytes at most")
+	}
+	return nil
 }
 
 // PortalURL returns the link that opens the portal with a new token. Browsers
@@ -33,18 +57,23 @@ type Token struct {
 func (t Token) PortalURL(publicURL string) string { return publicURL + "/portal#token=" + t.Token }
 
 // CreateToken makes a token.
-func (a *Access) CreateToken(ctx context.Context, tenant string, life time.Duration) (Token, error) {
+func (a *Access) CreateToken(ctx context.Context, tenant string, life time.Duration, options ...TokenOptions) (Token, error) {
 	if life < time.Second || life > longestLife {
 		return Token{}, problem.Invalid("expires_in: must be 1s to 365d")
 	}
 	token, secret := Token{ID: "tok_" + ulid.Make().String(), Tenant: tenant, CreatedAt: now()}, "pombo_tok_"+strings.ToLower(rand.Text())
 	token.ExpiresAt = token.CreatedAt.Add(life)
-	token.Token = secret
+	token.Token, token.TokenOptions = secret, cmp.Or(options...)
+	document, err := json.Marshal(token.TokenOptions)
+	if err := cmp.Or(token.check(), err); err != nil {
+		return Token{}, err
+	}
+	shown := map[string]any{"actor": token.Actor, "read_only": token.ReadOnly, "expires_at": token.ExpiresAt}
 	return token, a.db.Write(ctx, func(tx *sqldb.Tx) error {
 		forgetExpired(tx, "pombo_tokens")
-		tx.Exec("INSERT INTO pombo_tokens (digest, id, tenant, created, expires) VALUES ($1, $2, $3, $4, $5)",
-			DigestOf(secret), token.ID, tenant, token.CreatedAt.UnixMicro(), token.ExpiresAt.UnixMicro())
-		return nil
+		tx.Exec("INSERT INTO pombo_tokens (digest, id, tenant, created, expires, options) VALUES ($1, $2, $3, $4, $5, $6)",
+			DigestOf(secret), token.ID, tenant, token.CreatedAt.UnixMicro(), token.ExpiresAt.UnixMicro(), string(document))
+		return audit.Record(ctx, tx, audit.Action{Name: "token.created", Tenant: tenant, Subject: token.ID, Changes: audit.Diff(nil, shown)})
 	})
 }
 
@@ -64,7 +93,7 @@ func (a *Access) RevokeToken(ctx context.Context, tenant, id string) error {
 		if !tx.Get(revoke, tenant, id, time.Now().UnixMicro()).Scan(new(int)) {
 			return problem.NotFound("tenant %s has no token %.140q; it may have expired", tenant, id)
 		}
-		return nil
+		return audit.Record(ctx, tx, audit.Action{Name: "token.revoked", Tenant: tenant, Subject: id})
 	})
 }
 
@@ -76,10 +105,12 @@ func (a *Access) RevokeTenant(ctx context.Context, tenant string) error {
 // liveTokens returns the tokens that have a value in a column, and have not expired.
 func (a *Access) liveTokens(ctx context.Context, column, value string) (tokens []Token, err error) {
 	err = a.db.Read(ctx, func(tx *sqldb.Tx) error {
-		for row := range tx.Query("SELECT id, tenant, created, expires FROM pombo_tokens WHERE "+column+" = $1", value) {
+		for row := range tx.Query("SELECT id, tenant, created, expires, options FROM pombo_tokens WHERE "+column+" = $1", value) {
 			var token Token
 			var created, expires webhook.Time
-			row.Scan(&token.ID, &token.Tenant, &created, &expires)
+			var options string
+			row.Scan(&token.ID, &token.Tenant, &created, &expires, &options)
+			tx.Fail(json.Unmarshal([]byte(options), &token.TokenOptions))
 			if token.CreatedAt, token.ExpiresAt = created.UTC(), expires.UTC(); time.Now().Before(token.ExpiresAt) {
 				tokens = append(tokens, token)
 			}

@@ -11,6 +11,7 @@ import (
 func (a *api) createToken(c *call) error {
 	var body struct {
 		ExpiresIn *input.Duration `json:"expires_in"`
+		access.TokenOptions
 	}
 	if err := c.decodeOptional(&body); err != nil {
 		return err
@@ -23,7 +24,7 @@ func (a *api) createToken(c *call) error {
 		access.Token
 		PortalURL string `json:"portal_url"`
 	}
-	token, err := a.Access.CreateToken(c.Context(), c.tenant, life)
+	token, err := a.Access.CreateToken(c.Context(), c.tenant, life, body.TokenOptions)
 	return answer(c, http.StatusCreated, withLink{token, token.PortalURL(a.PublicURL)}, err)
 }
 

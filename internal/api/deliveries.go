@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 
-	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/webhook"
 )
@@ -15,7 +14,7 @@ func (a *api) listDeliveries(c *call) error {
 	}
 	page, err := a.History.Deliveries(c.Context(), c.tenant, history.DeliveryFilter{
 		Status: webhook.Status(c.query.Get("status")), SubscriptionID: c.query.Get("subscription_id"), EventID: c.query.Get("event_id"),
-		Period: period, Paging: c.paging(),
+		EventType: c.query.Get("event_type"), Tag: c.query.Get("tag"), OrderingKey: c.query.Get("ordering_key"), Period: period, Paging: c.paging(),
 	})
 	return answer(c, http.StatusOK, page, err)
 }
@@ -41,16 +40,11 @@ func (a *api) cancelDelivery(c *call) error {
 	return answer(c, http.StatusOK, view, err)
 }
 
-func (a *api) replayRange(c *call) error {
-	var events delivery.Range
-	if err := c.decodeOptional(&events); err != nil {
-		return err
-	}
-	progress, err := a.Delivery.ReplayRange(c.Context(), c.tenant, c.id, events)
-	return answer(c, http.StatusAccepted, progress, err)
+func (c *call) search() history.Search {
+	return history.Search{ID: c.query.Get("id"), Tag: c.query.Get("tag"), Status: webhook.Status(c.query.Get("status")), Paging: c.paging()}
 }
 
-func (a *api) getReplay(c *call) error {
-	progress, err := a.Delivery.Progress(c.Context(), c.tenant, c.id)
-	return answer(c, http.StatusOK, progress, err)
+func (a *api) searchDeliveries(c *call) error {
+	page, err := a.History.SearchDeliveries(c.Context(), c.search())
+	return answer(c, http.StatusOK, page, err)
 }

@@ -16,6 +16,13 @@ func (a *api) listEventTypes(c *call) error {
 
 func (a *api) getEventType(c *call) error {
 	eventType, err := a.Catalog.Get(c.Context(), c.variable("name"))
+	return c.sendEventType(eventType, err)
+}
+
+func (c *call) sendEventType(eventType catalog.EventType, err error) error {
+	if err == nil {
+		c.w.Header().Set("ETag", eventType.ETag)
+	}
 	return answer(c, http.StatusOK, eventType, err)
 }
 
@@ -24,8 +31,8 @@ func (a *api) putEventType(c *call) error {
 	if err := c.decode(&definition, definitionBytes, input.Payload); err != nil {
 		return err
 	}
-	eventType, err := a.Catalog.Put(c.Context(), c.variable("name"), definition)
-	return answer(c, http.StatusOK, eventType, err)
+	eventType, err := a.Catalog.PutIfMatch(c.Context(), c.variable("name"), definition, c.Header.Get("If-Match"))
+	return c.sendEventType(eventType, err)
 }
 
 func (a *api) deleteEventType(c *call) error {

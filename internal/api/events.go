@@ -13,7 +13,15 @@ func (a *api) listEvents(c *call) error {
 	if err != nil {
 		return err
 	}
-	page, err := a.History.Events(c.Context(), c.tenant, history.EventFilter{Type: c.query.Get("type"), Period: period, Paging: c.paging()})
+	page, err := a.History.Events(c.Context(), c.tenant, history.EventFilter{Type: c.query.Get("type"), Tag: c.query.Get("tag"), Period: period, Paging: c.paging()})
+	return c.sendEvents(page, err)
+}
+
+func (a *api) searchEvents(c *call) error {
+	return c.sendEvents(a.History.SearchEvents(c.Context(), c.search()))
+}
+
+func (c *call) sendEvents(page input.Page[history.Event], err error) error {
 	items := make([][]byte, len(page.Data))
 	for i := 0; i < len(items) && err == nil; i++ {
 		items[i], err = page.Data[i].AppendJSON(nil)

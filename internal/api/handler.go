@@ -21,6 +21,7 @@ type call struct {
 	turn       access.Turn
 	tenant, id string
 	query      url.Values
+	body       []byte // once it has been read
 }
 
 // handler is the one way into every route.
@@ -49,6 +50,7 @@ func (a *api) admit(c *call, r route) (err error) {
 	if err := c.caller.May(r.action, c.tenant); err != nil {
 		return err
 	}
+	c.Request = c.WithContext(c.caller.Context(c.Context()))
 	if c.turn, err = a.Access.Begin(c.Context(), c.caller); err != nil {
 		return err
 	}

@@ -1,9 +1,14 @@
 package api
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/internal/input"
@@ -14,14 +19,10 @@ import (
 const envelopeBytes = 16 << 10
 
 func (a *api) publish(c *call) error {
-	limit := a.MaxEventBytes + envelopeBytes
-	release, err := a.reserve(c, limit)
-	if err != nil {
-		return err
-	}
-	defer release()
 	var draft delivery.Draft
-	if err := c.decode(&draft, limit, input.Payload); err != nil {
+	release, err := a.receive(c, &draft, a.MaxEventBytes+envelopeBytes)
+	defer release()
+	if err != nil {
 		return err
 	}
 	if key := c.Header.Get("Idempotency-Key"); key != "" {
@@ -29,10 +30,10 @@ func (a *api) publish(c *call) error {
 		if err := input.ID.Check("Idempotency-Key", key); err != nil {
 			return err
 		}
-		if draft.ID != nil && *draft.ID != key {
+		if draft.ID != nil && string(*draft.ID) != key {
 			return problem.Invalid("id: differs from the Idempotency-Key header; give one of them, or the same in both")
 		}
-		draft.ID = &key
+		draft.ID = new(input.EventID(key))
 	}
 	accepted, err := a.Delivery.Publish(a.Tracer.Continue(c.Context(), c.Header), c.tenant, &draft)
 	return answer(c, statusOf(accepted), accepted, err)
@@ -43,22 +44,45 @@ type batchOf[T any] struct {
 }
 
 func (a *api) publishBatch(c *call) error {
+	return publishMany(a, c, func(ctx context.Context, drafts delivery.Batch) ([]delivery.Accepted, error) {
+		return a.Delivery.PublishBatch(ctx, c.tenant, drafts)
+	})
+}
+
+func (a *api) publishAcross(c *call) error { return publishMany(a, c, a.Delivery.PublishAcross) }
+
+func publishMany[T any](a *api, c *call, publish func(context.Context, delivery.BatchOf[T]) ([]delivery.Accepted, error)) error {
 	if c.Header.Get("Idempotency-Key") != "" {
 		return problem.Invalid("Idempotency-Key: cannot stand for a batch; leave it out, and give each event an id")
 	}
-	release, err := a.reserve(c, delivery.MaxBatchBytes)
-	if err != nil {
-		return err
-	}
-	defer release()
 	var body struct {
-		Events delivery.Batch `json:"events"`
+		Events delivery.BatchOf[T] `json:"events"`
 	}
-	if err := c.decode(&body, delivery.MaxBatchBytes, input.Payload); err != nil {
+	release, err := a.receive(c, &body, delivery.MaxBatchBytes)
+	defer release()
+	if problem.Is(err, http.StatusUnprocessableEntity) {
+		return cmp.Or(misfitsOf[T](c.body), err)
+	} else if err != nil {
 		return err
 	}
-	accepted, err := a.Delivery.PublishBatch(a.Tracer.Continue(c.Context(), c.Header), c.tenant, body.Events)
+	accepted, err := publish(a.Tracer.Continue(c.Context(), c.Header), body.Events)
 	return answer(c, statusOf(accepted...), batchOf[delivery.Accepted]{accepted}, err)
+}
+
+// misfitsOf names every event of a batch that does not fit its struct, since decoding the whole stops at the first.
+func misfitsOf[T any](body []byte) error {
+	var batch struct {
+		Events delivery.BatchOf[jsontext.Value] `json:"events"`
+	}
+	var misfits []error
+	if input.Decode(body, &batch, input.Payload) == nil {
+		for i, event := range batch.Events {
+			if err := input.Decode(event, new(T), input.Payload); err != nil && event.Kind() == '{' {
+				misfits = append(misfits, problem.Within(fmt.Sprintf("events[%d].", i), err))
+			}
+		}
+	}
+	return problem.Join(misfits)
 }
 
 func statusOf(events ...delivery.Accepted) int {

@@ -3,13 +3,11 @@ package api
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding"
 	"errors"
 	"net/http"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,22 +16,21 @@ import (
 	"github.com/pombo/pombo/internal/problem"
 )
 
-const (
-	smallBody     = 128 << 10
-	largeBodyRoom = 96 << 20 // for all the larger ones that a node works on at once
-	roomPatience  = 5 * time.Second
-)
+const smallBody = 128 << 10
 
 // decode reads a body that the call must have.
-func (c *call) decode(target any, limit int, options ...json.Options) error {
-	body, err := c.read(limit)
-	if err == nil && len(body) == 0 {
-		err = problem.New(http.StatusBadRequest, "the body is empty; send a JSON object")
-	}
-	if err != nil {
+func (c *call) decode(target any, limit int, options ...json.Options) (err error) {
+	if c.body, err = c.read(limit); err != nil {
 		return err
 	}
-	return input.Decode(body, target, options...)
+	return c.decodeBody(target, options...)
+}
+
+func (c *call) decodeBody(target any, options ...json.Options) error {
+	if len(c.body) == 0 {
+		return problem.New(http.StatusBadRequest, "the body is empty; send a JSON object")
+	}
+	return input.Decode(c.body, target, options...)
 }
 
 // decodeOptional reads a small body, if the call has one.
@@ -69,23 +66,6 @@ func (c *call) read(limit int) ([]byte, error) {
 
 func errTooLarge(limit int) error {
 	return problem.TooLarge("the body is too large: this call takes %d bytes at most; send less data at a time", limit)
-}
-
-// reserve bounds the memory of large bodies, which wait their turn unread.
-func (a *api) reserve(c *call, limit int) (release func(), err error) {
-	size := c.ContentLength
-	if size < 0 {
-		size = int64(limit)
-	}
-	if size <= smallBody || size > int64(limit) {
-		return func() {}, nil
-	}
-	ctx, cancel := context.WithTimeout(c.Context(), roomPatience)
-	defer cancel()
-	if a.largeBodies.Acquire(ctx, size) != nil {
-		return nil, problem.Later(http.StatusServiceUnavailable, time.Second, "this node is busy with other large requests; repeat this one shortly")
-	}
-	return func() { a.largeBodies.Release(size) }, nil
 }
 
 // parameter leaves target as it is if the query lacks the name.

@@ -74,10 +74,11 @@ func (c *call) send(status int, contentType []string, body []byte) {
 
 // problemDocument is RFC 9457's.
 type problemDocument struct {
-	Type   string `json:"type"`
-	Title  string `json:"title"`
-	Status int    `json:"status"`
-	Detail string `json:"detail"`
+	Type   string   `json:"type"`
+	Title  string   `json:"title"`
+	Status int      `json:"status"`
+	Detail string   `json:"detail"`
+	Errors []string `json:"errors,omitzero"`
 }
 
 // An outage fails every request in the same way.
@@ -97,6 +98,6 @@ func (a *api) refuse(c *call, r route, err error) {
 	if p.Status == http.StatusUnauthorized {
 		c.w.Header().Set("WWW-Authenticate", `Bearer realm="pombo"`)
 	}
-	body, _ := json.Marshal(problemDocument{"about:blank", http.StatusText(p.Status), p.Status, p.Detail}, marshalling) // it takes any string
+	body, _ := json.Marshal(problemDocument{"about:blank", http.StatusText(p.Status), p.Status, p.Detail, p.All}, marshalling) // it takes any string
 	c.send(p.Status, problemType, body)
 }

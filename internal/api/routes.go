@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/gorilla/mux"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/delivery/history"
@@ -16,6 +15,7 @@ import (
 	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/telemetry"
+	"github.com/pombo/pombo/internal/tenants"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -26,6 +26,7 @@ type Services struct {
 	Delivery      *delivery.Service
 	History       *history.History
 	Subscriptions *subscriptions.Registry
+	Tenants       *tenants.Tenants
 	Store         *store.Store
 	Metrics       *telemetry.Metrics
 	Tracer        *telemetry.Tracer
@@ -36,8 +37,8 @@ type Services struct {
 
 type api struct {
 	Services
-	largeBodies *semaphore.Weighted
-	probe       sqldb.Fresh[struct{}]
+	uploads *uploads
+	probe   sqldb.Fresh[struct{}]
 }
 
 type route struct {
@@ -61,30 +62,36 @@ func (a *api) routes() []route {
 	return []route{
 		{"POST", tenant + "/events", access.Publish, a.publish, ""},
 		{"POST", tenant + "/events/batch", access.Publish, a.publishBatch, ""},
-		{"GET", tenant + "/events", access.Read, a.listEvents, "type" + period + paged},
+		{"POST", "/v1/events", access.Publish, a.publishAcross, ""},
+		{"GET", "/v1/events", access.Observe, a.searchEvents, "id tag status" + paged},
+		{"GET", tenant + "/events", access.Read, a.listEvents, "type tag" + period + paged},
 		{"GET", tenant + "/events/{id}", access.Read, a.getEvent, ""},
 		{"DELETE", tenant + "/events/{id}", access.Administer, a.eraseEvent, ""},
 		{"GET", tenant + "/feed", access.Read, a.feed, "type subscription_id wait" + paged},
 
-		{"POST", tenant + "/subscriptions", access.Manage, a.createSubscription, ""},
+		{"POST", tenant + "/subscriptions", access.Manage, a.createSubscription, "dry_run"},
 		{"GET", tenant + "/subscriptions", access.Read, a.listSubscriptions, paged},
 		{"GET", tenant + "/subscriptions/{id}", access.Read, a.getSubscription, ""},
 		{"PATCH", tenant + "/subscriptions/{id}", access.Manage, a.updateSubscription, ""},
 		{"DELETE", tenant + "/subscriptions/{id}", access.Manage, a.deleteSubscription, ""},
 		{"GET", tenant + "/subscriptions/{id}/secret", access.Manage, a.getSecret, ""},
 		{"POST", tenant + "/subscriptions/{id}/secret/rotate", access.Manage, a.rotateSecret, ""},
-		{"POST", tenant + "/subscriptions/{id}/pause", access.Manage, a.pause, ""},
-		{"POST", tenant + "/subscriptions/{id}/resume", access.Manage, a.resume, ""},
-		{"POST", tenant + "/subscriptions/{id}/test", access.Manage, a.test, ""},
-		{"POST", tenant + "/subscriptions/{id}/replay", access.Manage, a.replayRange, ""},
+		{"POST", tenant + "/subscriptions/{id}/pause", access.Operate, a.pause, ""},
+		{"POST", tenant + "/subscriptions/{id}/resume", access.Operate, a.resume, ""},
+		{"POST", tenant + "/subscriptions/{id}/test", access.Operate, a.test, ""},
+		{"POST", tenant + "/subscriptions/{id}/replay", access.Operate, a.replayRange, ""},
+		{"POST", tenant + "/subscriptions/{id}/preview", access.Manage, a.preview, ""},
+		{"POST", "/v1/replays", access.OperateAll, a.replayAll, ""},
+		{"GET", tenant + "/replays", access.Read, a.listReplays, paged},
 		{"GET", tenant + "/replays/{id}", access.Read, a.getReplay, ""},
 
-		{"GET", tenant + "/deliveries", access.Read, a.listDeliveries, "status subscription_id event_id" + period + paged},
+		{"GET", "/v1/deliveries", access.Observe, a.searchDeliveries, "id tag status" + paged},
+		{"GET", tenant + "/deliveries", access.Read, a.listDeliveries, "status subscription_id event_id event_type tag ordering_key" + period + paged},
 		{"GET", tenant + "/deliveries/{id}", access.Read, a.getDelivery, ""},
-		{"POST", tenant + "/deliveries/{id}/replay", access.Manage, a.replayDelivery, ""},
-		{"POST", tenant + "/deliveries/{id}/cancel", access.Manage, a.cancelDelivery, ""},
+		{"POST", tenant + "/deliveries/{id}/replay", access.Operate, a.replayDelivery, ""},
+		{"POST", tenant + "/deliveries/{id}/cancel", access.Operate, a.cancelDelivery, ""},
 
-		{"POST", tenant + "/tokens", access.Administer, a.createToken, ""},
+		{"POST", tenant + "/tokens", access.MakeTokens, a.createToken, ""},
 		{"GET", tenant + "/tokens", access.Administer, a.listTokens, paged},
 		{"DELETE", tenant + "/tokens/{id}", access.Administer, a.revokeToken, ""},
 		{"POST", "/v1/keys", access.Administer, a.createKey, ""},
@@ -94,6 +101,16 @@ func (a *api) routes() []route {
 		{"GET", "/v1/tenants", access.Observe, a.listTenants, "search" + paged},
 		{"GET", tenant, access.Observe, a.getTenant, ""},
 		{"DELETE", tenant, access.Administer, a.eraseTenant, ""},
+		{"PUT", tenant, access.Manage, a.putTenant, ""},
+		{"GET", tenant + "/usage", access.Read, a.usage, period + paged},
+		{"GET", "/v1/usage", access.Observe, a.usage, period + paged},
+		{"GET", tenant + "/audit", access.Read, a.audit, paged},
+		{"GET", "/v1/audit", access.Observe, a.audit, paged},
+
+		{"GET", "/v1/signing-profiles", access.ReadCatalog, a.listProfiles, ""},
+		{"GET", "/v1/signing-profiles/{name}", access.ReadCatalog, a.getProfile, ""},
+		{"PUT", "/v1/signing-profiles/{name}", access.Administer, a.putProfile, ""},
+		{"DELETE", "/v1/signing-profiles/{name}", access.Administer, a.deleteProfile, ""},
 
 		{"GET", "/v1/event-types", access.ReadCatalog, a.listEventTypes, paged},
 		{"GET", "/v1/event-types/{name:.+}", access.ReadCatalog, a.getEventType, ""},
@@ -126,7 +143,7 @@ func NewWorkerRouter(services Services) *mux.Router {
 }
 
 func newRouter(services Services, serves func(route) bool) *mux.Router {
-	a := &api{Services: services, largeBodies: semaphore.NewWeighted(max(largeBodyRoom, 2*int64(services.MaxEventBytes)))}
+	a := &api{Services: services, uploads: newUploads()}
 	router := mux.NewRouter().SkipClean(true).UseEncodedPath() // cleaning would answer a POST with a redirect
 	for _, r := range a.routes() {
 		if serves(r) {

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"net/http"
 
+	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/input"
+	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -15,21 +17,36 @@ func (a *api) createSubscription(c *call) error {
 	if err := c.decode(&draft, smallBody); err != nil {
 		return err
 	}
+	if dryRun := c.query.Get("dry_run"); dryRun != "" {
+		return a.checkSubscription(c, draft, dryRun)
+	}
 	sub, created, err := a.Subscriptions.Create(c.Context(), c.tenant, draft)
 	if err != nil {
 		return err
-	}
-	status := http.StatusOK
-	if created {
-		status = http.StatusCreated
 	}
 	type withSecret struct {
 		subscriptions.View
 		subscriptions.Secret
 	}
-	view, err := a.Subscriptions.Show(c.Context(), sub)
 	secret, secretErr := sub.Secret()
-	return answer(c, status, withSecret{view, secret}, cmp.Or(err, secretErr))
+	if !created && draft.Secret == nil {
+		secret, secretErr = a.Subscriptions.Reveal(c.Context(), sub)
+	}
+	view, err := a.Subscriptions.Show(c.Context(), sub)
+	c.w.Header().Set("ETag", view.ETag)
+	return answer(c, createdOrOK(created), withSecret{view, secret}, cmp.Or(err, secretErr))
+}
+
+func (a *api) checkSubscription(c *call, draft subscriptions.Draft, dryRun string) error {
+	if dryRun != "true" {
+		return problem.Invalid("dry_run: must be true, or be left out")
+	}
+	type verdict struct {
+		New   bool `json:"new"`
+		Spare int  `json:"spare"`
+	}
+	isNew, spare, err := a.Subscriptions.Check(c.Context(), c.tenant, draft)
+	return answer(c, http.StatusOK, verdict{isNew, spare}, err)
 }
 
 func (a *api) listSubscriptions(c *call) error {
@@ -43,7 +60,7 @@ func (a *api) getSubscription(c *call) error {
 }
 
 func (a *api) updateSubscription(c *call) error {
-	var change subscriptions.Change
+	change := subscriptions.Change{IfMatch: c.Header.Get("If-Match")}
 	if err := c.decode(&change, smallBody); err != nil {
 		return err
 	}
@@ -60,7 +77,7 @@ func (a *api) getSecret(c *call) error {
 	if err != nil {
 		return err
 	}
-	secret, err := sub.Secret()
+	secret, err := a.Subscriptions.Reveal(c.Context(), sub)
 	return answer(c, http.StatusOK, secret, err)
 }
 
@@ -108,6 +125,17 @@ func (a *api) test(c *call) (err error) {
 	return answer(c, http.StatusOK, attempt, err)
 }
 
+func (a *api) preview(c *call) error {
+	var trial delivery.Trial
+	release, err := a.receive(c, &trial, a.MaxEventBytes+envelopeBytes)
+	defer release()
+	if err != nil {
+		return err
+	}
+	preview, err := a.Delivery.Preview(c.Context(), c.tenant, c.id, trial)
+	return answer(c, http.StatusOK, preview, err)
+}
+
 func (a *api) show(c *call, sub *subscriptions.Subscription, replayID string, err error) error {
 	if err != nil {
 		return err
@@ -117,5 +145,6 @@ func (a *api) show(c *call, sub *subscriptions.Subscription, replayID string, er
 		ReplayID string `json:"replay_id,omitzero"`
 	}
 	view, err := a.Subscriptions.Show(c.Context(), sub)
+	c.w.Header().Set("ETag", view.ETag)
 	return answer(c, http.StatusOK, withReplay{view, replayID}, err)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
 	"github.com/pombo/pombo/internal/telemetry"
+	"github.com/pombo/pombo/internal/tenants"
 	"github.com/pombo/pombo/internal/version"
 	"github.com/pombo/pombo/subscriptions"
 )
@@ -42,24 +43,30 @@ func (a *App) wire(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	registry := subscriptions.NewRegistry(stores.Store, tasks, subscriptions.Config{
-		Keyring: stores.Keyring, Guard: guard, MostPerTenant: s.MaxSubscriptions, SignatureHeader: s.SignatureHeader,
-		Defaults: subscriptions.Defaults{Timeout: s.Timeout, RetrySchedule: append([]input.Duration{}, s.RetrySchedule...)},
+		Keyring: stores.Keyring, Guard: guard, MostPerTenant: s.MaxSubscriptions, Pombo: s.pombo,
+		Defaults: subscriptions.Defaults{Signing: s.Signing, Timeout: s.Timeout, RetrySchedule: append([]input.Duration{}, s.RetrySchedule...)},
 	})
+	// A profile of the operator's own is made through the API, so the node must start without it.
+	if _, err := registry.Profiles.Schemes(ctx, s.Signing); err != nil {
+		log.Warn("new subscriptions must name their signing profiles until those of --signing exist", "error", err)
+	}
 	past, eventTypes := history.New(stores.Store, registry), catalog.New(stores.DB)
 	deliveries := delivery.New(delivery.Parts{
 		Store: stores.Store, Queue: tasks, Subscriptions: registry, History: past, Catalog: eventTypes,
 		Sender: sender, Metrics: metrics, Tracer: tracer, Log: log,
 	}, delivery.Config{
 		Node: node, MaxEventBytes: int(s.MaxEventBytes), Retention: time.Duration(s.Retention),
-		SignatureHeader: s.SignatureHeader, UserAgent: cmp.Or(s.UserAgent, "pombo/"+version.String()),
+		UserAgent: cmp.Or(s.UserAgent, "pombo/"+version.String()),
 		Policy: schedule.Policy{
 			BreakerThreshold: s.BreakerThreshold, BreakerCooldown: time.Duration(s.BreakerCooldown), DisableAfter: time.Duration(s.DisableAfter),
+			Sockets: sender.Sockets(),
 		},
 	})
 
 	a.Services = api.Services{
 		Access:  access.New(stores.DB, access.Config{AdminKey: s.APIKey, TokenRate: s.TokenRate}),
 		Catalog: eventTypes, Delivery: deliveries, History: past, Subscriptions: registry, Store: stores.Store,
+		Tenants: &tenants.Tenants{Store: stores.Store},
 		Metrics: metrics, Tracer: tracer, Log: log, PublicURL: cmp.Or(s.PublicURL, a.URL), MaxEventBytes: int(s.MaxEventBytes),
 	}
 	return nil

@@ -28,7 +28,7 @@ func (c *console) publishForm(v *visit) (err error) {
 func (c *console) publish(v *visit) error {
 	tenant, f := v.Field("tenant"), &fields{visit: v}
 	draft := delivery.Draft{
-		Type: v.Field("type"), Data: orZero(f, "data", asJSON), ID: optional(f, "id", asText),
+		Type: v.Field("type"), Data: orZero(f, "data", asJSON), ID: (*input.EventID)(optional(f, "id", asText)),
 		OrderingKey: v.Field("ordering_key"), DeliverAt: optional(f, "deliver_at", v.asTime),
 	}
 	var accepted delivery.Accepted

@@ -50,7 +50,7 @@ func (c *console) subscriptionForm(v *visit) error {
 		return err
 	}
 	var form subscriptionForm
-	shown := subscriptions.View{Settings: subscriptions.Settings{Body: subscriptions.Envelope, CatchUp: true}}
+	shown := subscriptions.View{Settings: subscriptions.Settings{Format: subscriptions.Format{Body: subscriptions.Envelope}, CatchUp: true}}
 	if sub != nil {
 		if shown, err = c.Subscriptions.Show(v.Context(), sub); err != nil {
 			return err
@@ -142,7 +142,7 @@ func (c *console) readDraft(v *visit, existing *subscriptions.Subscription) (sub
 		if existing == nil && !draft.URL.Given {
 			draft.URL = input.Given(standInURL)
 		}
-		return c.Subscriptions.CheckEdit(v.Tenant, existing, draft)
+		return c.Subscriptions.CheckEdit(v.Context(), v.Tenant, existing, draft)
 	})
 	if err := errors.Join(f.err, mistakes); err != nil {
 		return subscriptions.Draft{}, err

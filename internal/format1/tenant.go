@@ -116,7 +116,7 @@ func (t *tenant) convert() (*store.TenantRecords, error) {
 			SubscriptionKey: webhook.SubscriptionKey{Number: state.Lane}, ID: j.ID, Status: state.Status, Due: j.Due.time(),
 			ReplayRange: webhook.ReplayRange{
 				SubscriptionID: state.Subscription, After: state.Cursor, Before: state.Before,
-				IncludeSucceeded: state.IncludeSucceeded, Gated: gating[j.ID], Scanned: state.Scanned, Queued: state.Queued,
+				IncludeSucceeded: state.IncludeSucceeded, Gated: gating[j.ID], Scanned: state.Scanned, Queued: state.Queued, Uncounted: state.Queued,
 			},
 		})
 	}
@@ -130,7 +130,7 @@ func (l lane) convert(old laneState, now webhook.Time) webhook.Subscription {
 	sub.State = webhook.State{
 		StatusSince: cmp.Or(l.pausedSince.time(), l.unhealthySince.time(), now), DisabledReason: old.Reason,
 		Health:       webhook.Health{HeldUntil: old.Hold.time(), FailingSince: old.Failing.time(), Failures: old.Failures},
-		FilterErrors: l.FilterErrors, LastFilterError: l.LastFilterError,
+		FilterErrors: l.FilterErrors, LastFilterError: l.LastFilterError, FilterErrorEnds: now.Add(24 * time.Hour),
 		UnreportedFailures: old.Unreported, NextReport: old.Reported.time().Add(betweenReports),
 	}
 	if b := old.Breaker; b != nil {

@@ -170,7 +170,7 @@ func TestWorkUnderWaySurvives(t *testing.T) {
 	same(t, "filter errors", []any{subs[0].FilterErrors, subs[0].LastFilterError}, []any{3, "no such key"})
 	same(t, "gates", []webhook.Time{subs[0].Gate, subs[1].Gate}, []webhook.Time{webhook.Never, recent})
 	same(t, "the replay", must(s.Into.Replay(t.Context(), tenant.ID, "rpl_1")).ReplayRange,
-		webhook.ReplayRange{SubscriptionID: "paused", After: recent, Before: webhook.Never, Gated: true, Queued: 2})
+		webhook.ReplayRange{SubscriptionID: "paused", After: recent, Before: webhook.Never, Gated: true, Queued: 2, Uncounted: 2})
 	same(t, "notices", must(s.Into.Notices(t.Context(), 10)),
 		[]webhook.Notice{{ID: "ntc_1798943135000001_0", At: 1798943135000001, Type: webhook.BreakerOpenedNotice, Tenant: "acme", Subscription: "active"}})
 

@@ -3,9 +3,11 @@
 package problem
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -14,7 +16,8 @@ type Problem struct {
 	Status     int
 	Detail     string
 	RetryAfter time.Duration
-	Cause      error // for the log only
+	All        []string // each cause, where there are several
+	Cause      error    // for the log only
 }
 
 func (p *Problem) Error() string {
@@ -81,6 +84,22 @@ func From(err error) *Problem {
 
 // Is reports whether err is a Problem with the given status.
 func Is(err error, status int) bool { return err != nil && From(err).Status == status }
+
+// Join returns one Problem for several, with the status of the first. It returns nil for none.
+func Join(errs []error) error {
+	const inDetail = 5
+	if len(errs) <= 1 {
+		return cmp.Or(errs...)
+	}
+	joined := *From(errs[0])
+	for _, err := range errs {
+		joined.All = append(joined.All, From(err).Detail)
+	}
+	if joined.Detail = strings.Join(joined.All[:min(len(errs), inDetail)], ". Also "); len(errs) > inDetail {
+		joined.Detail += fmt.Sprintf(". And %d more, which errors lists", len(errs)-inDetail)
+	}
+	return &joined
+}
 
 // Within prefixes a Problem's detail with the place where it was found.
 func Within(place string, err error) error {

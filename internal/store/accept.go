@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,58 +16,69 @@ const (
 	longestWait = 5 * time.Second // for a group to begin
 )
 
-// Publication is the events of one call, which are stored all or none.
+// Publication is the events that one call has for one tenant.
 type Publication struct {
 	TenantID webhook.TenantID
 	Version  int64 // of the tenant, when its subscriptions were matched
 	Events   []*webhook.Event
 	Matches  [][]int // for each event, the numbers of the subscriptions that want it
 
-	queued time.Time
-	done   chan error
+	FilterErrors    []FilterError
+	FilterErrorEnds webhook.Time // when their text is to be forgotten
 }
 
-func (p *Publication) weight() (weight int) {
-	for i, e := range p.Events {
-		weight += len(e.Compressed) + (1+len(p.Matches[i]))*rowWeight
+// An acceptance is the publications of one call, which are stored all or none.
+type acceptance struct {
+	publications []*Publication
+	queued       time.Time
+	done         chan error
+}
+
+func (a *acceptance) weight() (weight int) {
+	for _, p := range a.publications {
+		for i, e := range p.Events {
+			weight += len(e.Compressed) + (1+len(p.Matches[i]))*rowWeight
+		}
 	}
 	return weight
 }
 
 // Accept stores events with their deliveries, and gives them their positions. It
-// returns once they are committed. Publications that wait together share a commit.
-func (s *Store) Accept(p *Publication) error {
-	p.queued, p.done = time.Now(), make(chan error, 1)
-	if !s.publications.Offer(p) {
+// returns once they are committed. Calls that wait together share a commit.
+func (s *Store) Accept(publications ...*Publication) error {
+	a := &acceptance{publications, time.Now(), make(chan error, 1)}
+	if !s.acceptances.Offer(a) {
 		return ErrBusy
 	}
-	return <-p.done
+	return <-a.done
 }
 
-func (s *Store) acceptGroup(ctx context.Context, group []*Publication) {
-	tenants, refusals := make([]webhook.TenantID, len(group)), make([]error, len(group))
-	for i, p := range group {
-		tenants[i] = p.TenantID
+func (s *Store) acceptGroup(ctx context.Context, group []*acceptance) {
+	all, tenants, refusals := make([]*Publication, 0, len(group)), make([]webhook.TenantID, 0, len(group)), make([]error, len(group))
+	for _, a := range group {
+		for _, p := range a.publications {
+			all, tenants = append(all, p), append(tenants, p.TenantID)
+		}
 	}
 	err := s.change(ctx, tenants, func(c *change) error {
 		var events []*webhook.Event
 		var deliveries []webhook.Delivery
-		taken := c.takenIDs(group)
-		for i, p := range group {
-			if refusals[i] = s.refusalOf(c, p, taken); refusals[i] == nil {
-				events, deliveries = append(events, p.Events...), c.place(p, taken, deliveries)
-				s.space.used.Add(int64(p.weight())) // so that a burst cannot overshoot between two measurements
+		taken := c.takenIDs(all)
+		for i, a := range group {
+			if refusals[i] = s.refusalOf(c, a, taken); refusals[i] != nil {
+				continue
 			}
+			for _, p := range a.publications {
+				events, deliveries = append(events, p.Events...), c.addFilterErrors(p, c.place(p, taken, deliveries))
+			}
+			s.space.used.Add(int64(a.weight())) // so that a burst cannot overshoot between two measurements
 		}
 		insertEvents(c.Tx, events)
 		insertDeliveries(c.Tx, deliveries)
 		return nil
 	})
-	for i, p := range group {
-		if err != nil {
-			refusals[i] = err
-		}
-		p.done <- refusals[i]
+	for i, a := range group {
+		a.done <- cmp.Or(err, refusals[i])
 	}
 }
 
@@ -94,17 +106,21 @@ func (c *change) takenIDs(group []*Publication) map[callerID]bool {
 	return taken
 }
 
-func (s *Store) refusalOf(c *change, p *Publication, taken map[callerID]bool) error {
-	switch tenant := c.tenants[p.TenantID]; {
-	case time.Since(p.queued) > longestWait:
+func (s *Store) refusalOf(c *change, a *acceptance, taken map[callerID]bool) (refusal error) {
+	if time.Since(a.queued) > longestWait {
 		return ErrBusy
-	case !c.isLive(p.TenantID) || tenant.Version != p.Version:
-		return ErrStale
-	case slices.ContainsFunc(p.Events, func(e *webhook.Event) bool { return taken[callerID{p.TenantID, e.CallerID}] }):
-		return ErrIDTaken
-	default:
-		return s.CheckRoom(tenant)
 	}
+	for _, p := range a.publications {
+		switch tenant := c.tenants[p.TenantID]; {
+		case !c.isLive(p.TenantID) || tenant.Version != p.Version:
+			return ErrStale
+		case slices.ContainsFunc(p.Events, func(e *webhook.Event) bool { return taken[callerID{p.TenantID, e.CallerID}] }):
+			return ErrIDTaken
+		default:
+			refusal = cmp.Or(refusal, s.CheckRoom(tenant))
+		}
+	}
+	return refusal
 }
 
 // place gives a publication's events their positions, counts them, and appends their deliveries.
@@ -117,6 +133,7 @@ func (c *change) place(p *Publication, taken map[callerID]bool, deliveries []web
 			taken[callerID{tenant.ID, e.CallerID}] = true
 		}
 		tenant.Accepted++
+		c.usageOf(tenant).Events++
 		tenant.Stored += int64(len(e.Compressed) + storedPerEvent + e.Deliveries*storedPerDelivery)
 		if e.Deliveries > 0 {
 			tenant.Backlog += int64(e.Size + webhook.BacklogPerEvent)

@@ -40,13 +40,13 @@ func BenchmarkDelivery(b *testing.B) {
 	}
 
 	data, random := make([]byte, 700), rand.NewChaCha8([32]byte{})
-	var group []*Publication
+	var group []*acceptance
 	var progress Progress
 	for b.Loop() {
 		event := &webhook.Event{Type: "invoice.paid"}
 		_, _ = random.Read(data)
 		event.SetData(data)
-		group = append(group, newPublication(webhook.TenantID(1+random.Uint64()%tenants), event))
+		group = append(group, newAcceptance(webhook.TenantID(1+random.Uint64()%tenants), event))
 		if len(group) < acceptGroup {
 			continue
 		}
@@ -54,12 +54,12 @@ func BenchmarkDelivery(b *testing.B) {
 		var keys []webhook.DeliveryKey
 		for _, p := range group {
 			check(<-p.done)
-			keys = append(keys, webhook.NewDelivery(p.Events[0], 1).DeliveryKey)
+			keys = append(keys, webhook.NewDelivery(p.publications[0].Events[0], 1).DeliveryKey)
 		}
 		current, err := s.Current(ctx, keys)
 		check(err)
 		for _, c := range current {
-			progress.Results = append(progress.Results, &webhook.Result{Delivery: c.Delivery, Status: webhook.Succeeded, Attempt: webhook.Attempt{StartedAt: c.Position.UTC(), StatusCode: 200}})
+			progress.Results = append(progress.Results, &webhook.Result{Delivery: c.Delivery, Status: webhook.Succeeded, Attempts: []webhook.Attempt{{StartedAt: c.Position.UTC(), StatusCode: 200}}})
 		}
 		if group = nil; len(progress.Results) >= resultGroup {
 			_, err = s.Record(ctx, lease, &progress)
@@ -69,6 +69,7 @@ func BenchmarkDelivery(b *testing.B) {
 	}
 }
 
-func newPublication(tenant webhook.TenantID, event *webhook.Event) *Publication {
-	return &Publication{TenantID: tenant, Version: 1, Events: []*webhook.Event{event}, Matches: [][]int{{1}}, queued: time.Now(), done: make(chan error, 1)}
+func newAcceptance(tenant webhook.TenantID, event *webhook.Event) *acceptance {
+	p := &Publication{TenantID: tenant, Version: 1, Events: []*webhook.Event{event}, Matches: [][]int{{1}}}
+	return &acceptance{[]*Publication{p}, time.Now(), make(chan error, 1)}
 }

@@ -33,7 +33,7 @@ func (c *change) catchUp(sub *webhook.Subscription) {
 	if !sub.Status.Closed() {
 		key.Add(sub.TenantID, sub.Number, sub.CatchUpTo, reviewStep)
 	}
-	edits := c.edit("tenant = $1 AND subscription = $2 AND catch_up = 1 AND finished <= $3 ORDER BY position LIMIT $4", key)
+	edits := readEdits(c.Tx, "tenant = $1 AND subscription = $2 AND catch_up = 1 AND finished <= $3 ORDER BY position LIMIT $4", key)
 	for i := range edits {
 		d := &edits[i].after
 		d.Restart(webhook.Untried, min(d.FirstDue, c.now))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/webhook"
 )
@@ -54,6 +55,12 @@ func (s *Store) changeTenant(ctx context.Context, id webhook.TenantID, work func
 	})
 }
 
+// record adds an entry about one of the change's tenants to the audit trail.
+func (c *change) record(ctx context.Context, tenant webhook.TenantID, action audit.Action) error {
+	action.Tenant = c.tenants[tenant].Name
+	return audit.Record(ctx, c.Tx, action)
+}
+
 func (c *change) isLive(id webhook.TenantID) bool {
 	return c.tenants[id] != nil && c.tenants[id].Erased == 0
 }
@@ -83,10 +90,12 @@ func (c *change) addPending(key webhook.SubscriptionKey, count int) {
 func (c *change) save() {
 	var tenants, counts sqldb.Inputs
 	for _, t := range c.tenants {
-		tenants.Add(t.ID, t.Version, t.LastSubscription, t.LastPosition, t.Expired.Due, t.Expired.Position, t.Accepted, t.Backlog, t.Stored)
+		tenants.Add(t.ID, t.Version, t.LastSubscription, t.LastPosition, t.Expired.Due, t.Expired.Position, t.Accepted, t.Backlog, t.Stored,
+			t.Usage.Day, t.Usage.Events, t.Usage.Attempts, t.Usage.Succeeded, t.Usage.Failed)
 	}
 	c.ExecEach(`UPDATE pombo_tenants SET version = $2, last_subscription = $3, last_position = $4,
-		expired_due = $5, expired_position = $6, accepted = $7, backlog = $8, stored = $9 WHERE id = $1`, tenants)
+		expired_due = $5, expired_position = $6, accepted = $7, backlog = $8, stored = $9,
+		day = $10, events = $11, attempts = $12, succeeded = $13, failed = $14 WHERE id = $1`, tenants)
 
 	for key, added := range c.pendingAdded {
 		counts.Add(key.TenantID, key.Number, added)

@@ -21,12 +21,13 @@ func (s *Store) Deliveries(ctx context.Context, tenant webhook.TenantID, keys []
 	return found, subscriptions, err
 }
 
-// DeliveryQuery selects deliveries of one tenant, newest first.
+// DeliveryQuery selects deliveries, newest first.
 type DeliveryQuery struct {
 	Subscriptions []webhook.SubscriptionKey
 	Statuses      []webhook.Status
 	From          webhook.Position
 	Before        webhook.DeliveryKey
+	DueBy         webhook.Time // if it is set, leaves out those that are scheduled after it
 	Limit         int
 }
 
@@ -46,21 +47,38 @@ func (q DeliveryQuery) merge(tx *sqldb.Tx, fromEach int) (keys []webhook.Deliver
 	var ranges sqldb.Inputs
 	for _, sub := range q.Subscriptions {
 		to := q.Before.Position
-		if sub.Number >= q.Before.Number {
+		if compareKeys(webhook.DeliveryKey{SubscriptionKey: sub, Position: to}, q.Before) >= 0 {
 			to--
 		}
 		for _, status := range q.Statuses {
-			ranges.Add(status, sub.TenantID, sub.Number, q.From, to, fromEach)
+			ranges.Add(status, sub.TenantID, sub.Number, q.From, to, fromEach, q.DueBy)
 		}
 	}
 	for i, row := range tx.QueryEach(`SELECT position FROM pombo_delivery_log
-		WHERE status = $1 AND tenant = $2 AND subscription = $3 AND position BETWEEN $4 AND $5 ORDER BY position DESC LIMIT $6`, ranges) {
+		WHERE status = $1 AND tenant = $2 AND subscription = $3 AND position BETWEEN $4 AND $5
+		AND ($7 = 0 OR first_due <= $7 OR first_due = position) ORDER BY position DESC LIMIT $6`, ranges) {
 		key := webhook.DeliveryKey{SubscriptionKey: q.Subscriptions[i/len(q.Statuses)]}
 		row.Scan(&key.Position)
 		keys = append(keys, key)
 	}
-	slices.SortFunc(keys, func(a, b webhook.DeliveryKey) int {
-		return cmp.Or(cmp.Compare(b.Position, a.Position), cmp.Compare(b.Number, a.Number))
-	})
+	slices.SortFunc(keys, func(a, b webhook.DeliveryKey) int { return compareKeys(b, a) })
 	return keys[:min(len(keys), q.Limit)]
+}
+
+func compareKeys(a, b webhook.DeliveryKey) int {
+	return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.TenantID, b.TenantID), cmp.Compare(a.Number, b.Number))
+}
+
+// DeliveriesOf returns the keys of the events' deliveries that q selects, whatever its limit.
+func (s *Store) DeliveriesOf(ctx context.Context, events []webhook.EventKey, q DeliveryQuery) ([]webhook.DeliveryKey, error) {
+	return read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.DeliveryKey) {
+		for i, row := range tx.QueryEach("SELECT subscription, status FROM pombo_delivery_log WHERE "+isEvent+" ORDER BY subscription DESC", inputsOf(events)) {
+			key, status := webhook.DeliveryKey{SubscriptionKey: webhook.SubscriptionKey{TenantID: events[i].TenantID}, Position: events[i].Position}, webhook.Status("")
+			row.Scan(&key.Number, &status)
+			if compareKeys(key, q.Before) < 0 && slices.Contains(q.Statuses, status) && (q.Subscriptions == nil || slices.Contains(q.Subscriptions, key.SubscriptionKey)) {
+				keys = append(keys, key)
+			}
+		}
+		return keys
+	})
 }

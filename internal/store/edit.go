@@ -6,13 +6,16 @@ import (
 )
 
 // An edit is a delivery before and after a change. A new one has no status before.
-type edit struct{ before, after webhook.Delivery }
+type edit struct {
+	before, after webhook.Delivery
+	heirs         int // how many to unblock if it finishes; at least one is
+}
 
-// edit reads the deliveries that a query selects, and returns them ready to be changed.
-func (c *change) edit(where string, inputs sqldb.Inputs) (edits []edit) {
-	for _, row := range c.QueryEach("SELECT "+deliveryColumns+" FROM pombo_delivery_log WHERE "+where, inputs) {
+// readEdits reads the deliveries that a query selects, and returns them ready to be changed.
+func readEdits(tx *sqldb.Tx, where string, inputs sqldb.Inputs) (edits []edit) {
+	for _, row := range tx.QueryEach("SELECT "+deliveryColumns+" FROM pombo_delivery_log WHERE "+where, inputs) {
 		d := scanDelivery(row)
-		edits = append(edits, edit{d, d})
+		edits = append(edits, edit{before: d, after: d})
 	}
 	return edits
 }
@@ -29,11 +32,11 @@ func (e *edit) pendingAdded() int {
 }
 
 // saveEdits writes deliveries with all that follows from their new state: the counters,
-// the notices of failure, and the release of ordering keys. It skips any delivery that
+// the usage, the notices of failure, and the release of ordering keys. It skips any delivery that
 // is no longer as it was before its edit, which cannot happen to one read in this change.
 func (c *change) saveEdits(edits []edit) (saved, skipped []edit) {
 	saved, skipped = c.writeEdits(edits)
-	var finished []webhook.Delivery
+	var finished []edit
 	for _, e := range saved {
 		tenant := c.tenants[e.after.TenantID]
 		if tenant.Stored += int64(len(e.after.Attempts) - len(e.before.Attempts)); e.before.Status == "" {
@@ -41,14 +44,16 @@ func (c *change) saveEdits(edits []edit) (saved, skipped []edit) {
 		}
 		tenant.Backlog += e.after.Backlog() - e.before.Backlog()
 		if c.addPending(e.after.SubscriptionKey, e.pendingAdded()); e.pendingAdded() < 0 {
-			finished = append(finished, e.after)
+			finished = append(finished, e)
 		}
+		c.countUsage(e)
 	}
 	c.recountEvents(saved)
 	c.unblockAfter(finished)
-	for _, d := range finished {
-		if d.Status == webhook.Failed {
-			c.countFailure(d.SubscriptionKey)
+	c.countReplayed(finished)
+	for _, e := range finished {
+		if e.after.Status == webhook.Failed {
+			c.countFailure(e.after.SubscriptionKey)
 		}
 	}
 	return saved, skipped
@@ -62,12 +67,12 @@ func (c *change) writeEdits(edits []edit) (saved, skipped []edit) {
 			added = append(added, d)
 		} else {
 			updates.Add(d.Position, d.TenantID, d.Number, d.Status, d.Stage, d.Due, d.Reason, d.Finished,
-				d.Round, d.AttemptCount, d.Revision, d.Attempts, e.before.AttemptCount, e.before.Revision, d.CatchUp)
+				d.Round, d.AttemptCount, d.Revision, d.Attempts, e.before.AttemptCount, e.before.Revision, d.CatchUp, d.Replay, []byte(d.Error))
 		}
 	}
 	insertDeliveries(c.Tx, added)
 	changed := c.UpdateEach(`UPDATE pombo_delivery_log SET status = $4, stage = $5, due = $6, reason = $7, finished = $8,
-		round = $9, attempt_count = $10, revision = $11, attempts = $12, catch_up = $15 WHERE `+isDelivery+" AND attempt_count = $13 AND revision = $14", updates)
+		round = $9, attempt_count = $10, revision = $11, attempts = $12, catch_up = $15, replay = $16, error = $17 WHERE `+isDelivery+" AND attempt_count = $13 AND revision = $14", updates)
 
 	saved = make([]edit, 0, len(edits))
 	for _, e := range edits {
@@ -111,34 +116,4 @@ func (c *change) recountEvents(edits []edit) {
 			c.tenants[key.TenantID].Backlog -= weight
 		}
 	}
-}
-
-// unblockAfter passes the ordering key of each finished delivery on: the earliest
-// delivery that is blocked on that key becomes untried again.
-func (c *change) unblockAfter(finished []webhook.Delivery) {
-	var subscriptions, lines, heirs sqldb.Inputs
-	var keyHashes []map[int64]bool // by the index of the subscription
-	indexes := map[webhook.SubscriptionKey]int{}
-	for _, d := range finished {
-		if _, listed := indexes[d.SubscriptionKey]; !listed {
-			indexes[d.SubscriptionKey], keyHashes = len(keyHashes), append(keyHashes, map[int64]bool{})
-			subscriptions.Add(d.TenantID, d.Number)
-		}
-		keyHashes[indexes[d.SubscriptionKey]][d.KeyHash] = true
-	}
-	// Most subscriptions have nothing blocked, which one lookup each shows.
-	const anyBlocked = "SELECT 1 FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND stage = 'blocked' AND stage <> '' ORDER BY due LIMIT 1"
-	for i := range c.QueryEach(anyBlocked, subscriptions) {
-		for keyHash := range keyHashes[i] {
-			lines.Add(subscriptions[i][0], subscriptions[i][1], keyHash)
-		}
-	}
-	const firstBlocked = `SELECT position, first_due FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND key_hash = $3
-		AND ` + inKeyIndex + ` AND stage || '' = 'blocked' ORDER BY first_due, position LIMIT 1`
-	for i, row := range c.QueryEach(firstBlocked, lines) {
-		var heir webhook.Place
-		row.Scan(&heir.Position, &heir.Due)
-		heirs.Add(heir.Position, lines[i][0], lines[i][1], min(heir.Due, c.now)) // a replay may have brought it forward
-	}
-	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'untried', due = $4 WHERE "+isDelivery, heirs)
 }

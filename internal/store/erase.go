@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/webhook"
 )
@@ -13,17 +14,24 @@ func (s *Store) EraseEvent(ctx context.Context, key webhook.EventKey) (canceled 
 	defer s.scrubDue.Store(true)
 	err = s.changeTenant(ctx, key.TenantID, func(c *change, tenant *webhook.Tenant) error {
 		var stored int64
-		if !c.Get("SELECT COALESCE(length(data), 0) FROM pombo_event_log WHERE "+isEvent, key.Position, key.TenantID).Scan(&stored) {
+		var event *webhook.Event
+		for row := range c.Query("SELECT "+eventColumns+", COALESCE(length(data), 0) FROM pombo_event_log WHERE "+isEvent, key.Position, key.TenantID) {
+			event = scanEvent(row, tenant.Name, &stored)
+		}
+		if event == nil {
 			return ErrNotFound
 		}
 		tenant.Stored -= stored
-		c.Exec("UPDATE pombo_event_log SET data = NULL, size = 0, ordering_key = NULL, trace = '' WHERE "+isEvent, key.Position, key.TenantID)
+		var terms sqldb.Inputs
+		addTerms(&terms, event)
+		removeTerms(c.Tx, terms)
+		c.Exec("UPDATE pombo_event_log SET data = NULL, size = 0, ordering_key = NULL, tags = NULL, trace = '' WHERE "+isEvent, key.Position, key.TenantID)
 
-		edits := c.edit(isEvent, inputsOf([]webhook.EventKey{key}))
+		edits := readEdits(c.Tx, isEvent, inputsOf([]webhook.EventKey{key}))
 		for i := range edits {
 			d := &edits[i].after
 			d.Attempts = d.Attempts.WithoutResponses()
-			d.CatchUp = webhook.NoCatchUp
+			d.CatchUp, d.Error = webhook.NoCatchUp, ""
 			d.Revision++
 			if d.Status == webhook.Pending {
 				d.End(webhook.Canceled, webhook.ReasonEventErased, c.now)
@@ -33,10 +41,10 @@ func (s *Store) EraseEvent(ctx context.Context, key webhook.EventKey) (canceled 
 		c.saveEdits(edits)
 		for _, s := range subscriptionsOf(c.Tx, tenant.ID) {
 			if s.LastFilterError != "" {
-				c.subscription(s.SubscriptionKey).LastFilterError = ""
+				forgetFilterError(c.subscription(s.SubscriptionKey))
 			}
 		}
-		return nil
+		return c.record(ctx, tenant.ID, audit.Action{Name: "event.erased", Subject: event.ID()})
 	})
 	return canceled, err
 }
@@ -46,11 +54,12 @@ func (s *Store) EraseEvent(ctx context.Context, key webhook.EventKey) (canceled 
 func (s *Store) EraseTenant(ctx context.Context, id webhook.TenantID) error {
 	return s.changeTenant(ctx, id, func(c *change, tenant *webhook.Tenant) error {
 		c.Exec("UPDATE pombo_tenants SET erased = $2 WHERE id = $1", id, c.now)
-		for _, table := range []string{"pombo_subscriptions", "pombo_subscription_settings", "pombo_replays", "pombo_flights"} {
+		for _, table := range []string{"pombo_subscriptions", "pombo_subscription_settings", "pombo_past_settings", "pombo_tenant_profiles", "pombo_replays", "pombo_flights"} {
 			c.Exec("DELETE FROM "+table+" WHERE tenant = $1", id)
 		}
+		c.fileUsage(tenant)
 		tenant.Backlog = 0
-		return nil
+		return audit.RecordErasure(ctx, c.Tx, tenant.Name)
 	})
 }
 

@@ -23,31 +23,6 @@ func inputsOf(events []webhook.EventKey) sqldb.Inputs {
 	return keys
 }
 
-// EventQuery selects a tenant's events with positions From to To, both included.
-type EventQuery struct {
-	Type        string // all types when empty
-	From, To    webhook.Position
-	OldestFirst bool
-	Unscheduled bool // leaves out the events that were published for a later time
-	Limit       int
-}
-
-// Events returns the events that q selects, without their data.
-func (s *Store) Events(ctx context.Context, tenant *webhook.Tenant, q EventQuery) ([]*webhook.Event, error) {
-	text := "SELECT " + eventColumns + " FROM pombo_event_log WHERE tenant = $1 AND position BETWEEN $2 AND $3"
-	args := []any{tenant.ID, q.From, q.To, q.Limit}
-	if q.Type != "" {
-		text, args = text+" AND type = $5", append(args, q.Type)
-	}
-	if q.Unscheduled {
-		text += " AND deliver_at <= position"
-	}
-	if text += " ORDER BY position"; !q.OldestFirst {
-		text += " DESC"
-	}
-	return s.queryEvents(ctx, tenant, text+" LIMIT $4", args...)
-}
-
 // ScheduledEvents returns the events that were published for a later time, in the
 // order of their places: those after one place that fall due by a time.
 func (s *Store) ScheduledEvents(ctx context.Context, tenant *webhook.Tenant, after webhook.Place, until webhook.Time, limit int) ([]*webhook.Event, error) {
@@ -57,12 +32,14 @@ func (s *Store) ScheduledEvents(ctx context.Context, tenant *webhook.Tenant, aft
 }
 
 func (s *Store) queryEvents(ctx context.Context, tenant *webhook.Tenant, query string, args ...any) ([]*webhook.Event, error) {
-	return read(ctx, s, func(tx *sqldb.Tx) (events []*webhook.Event) {
-		for row := range tx.Query(query, args...) {
-			events = append(events, scanEvent(row, tenant.Name))
-		}
-		return events
-	})
+	return read(ctx, s, func(tx *sqldb.Tx) []*webhook.Event { return scanEvents(tx, tenant, query, args...) })
+}
+
+func scanEvents(tx *sqldb.Tx, tenant *webhook.Tenant, query string, args ...any) (events []*webhook.Event) {
+	for row := range tx.Query(query, args...) {
+		events = append(events, scanEvent(row, tenant.Name))
+	}
+	return events
 }
 
 // EventsByID returns those of a tenant's events that have one of the ids, without their data.

@@ -15,18 +15,20 @@ const (
 
 // A removable is what it takes to remove an event and its deliveries.
 type removable struct {
-	webhook.EventKey
-	deliverAt webhook.Time
-	stored    int64
+	*webhook.Event // its key, its deliver_at, its tags and its ordering key
+	stored         int64
 }
 
-const removalColumns = `position, tenant, deliver_at, COALESCE(length(data), 0),
+const removalColumns = `position, tenant, deliver_at, ordering_key, tags, COALESCE(length(data), 0),
 	(SELECT COUNT(*) FROM pombo_delivery_log d WHERE d.position = e.position AND d.tenant = e.tenant),
 	(SELECT COALESCE(SUM(length(attempts)), 0) FROM pombo_delivery_log d WHERE d.position = e.position AND d.tenant = e.tenant)`
 
 func scanRemovable(row sqldb.Row) (r removable) {
 	var data, deliveries, attempts int64
-	row.Scan(&r.Position, &r.TenantID, &r.deliverAt, &data, &deliveries, &attempts)
+	var orderingKey, tags []byte
+	r.Event = &webhook.Event{}
+	row.Scan(&r.Position, &r.TenantID, &r.DeliverAt, &orderingKey, &tags, &data, &deliveries, &attempts)
+	r.OrderingKey, r.Tags = string(orderingKey), splitTags(tags)
 	r.stored = storedPerEvent + data + deliveries*storedPerDelivery + attempts
 	return r
 }
@@ -43,15 +45,17 @@ func (r *removal) add(event removable) {
 func (r *removal) isFull() bool { return r.bytes >= removalBytes }
 
 func (c *change) remove(step removal) {
-	var keys sqldb.Inputs
+	var keys, terms sqldb.Inputs
 	for _, event := range step.events {
+		addTerms(&terms, event.Event)
 		keys.Add(event.Position, event.TenantID)
 		tenant := c.tenants[event.TenantID]
 		tenant.Stored -= event.stored
-		if place := (webhook.Place{Due: max(event.Position, event.deliverAt), Position: event.Position}); place.Compare(tenant.Expired) > 0 {
+		if place := event.Place(); place.Compare(tenant.Expired) > 0 {
 			tenant.Expired = place
 		}
 	}
+	removeTerms(c.Tx, terms)
 	c.ExecEach("DELETE FROM pombo_delivery_log WHERE "+isEvent, keys)
 	c.ExecEach("DELETE FROM pombo_event_log WHERE "+isEvent, keys)
 }

@@ -99,5 +99,5 @@ func (s *scene) deliveriesOf(keys ...webhook.DeliveryKey) []webhook.Delivery {
 
 func resultOf(d webhook.Delivery, status webhook.Status) *store.Progress {
 	attempt := webhook.Attempt{StartedAt: d.Position.UTC(), StatusCode: 200, ResponseBody: "thanks"}
-	return &store.Progress{Results: []*webhook.Result{{Delivery: d, Attempt: attempt, Status: status, RetryAt: d.Position + 1, CatchUp: true}}}
+	return &store.Progress{Results: []*webhook.Result{{Delivery: d, Attempts: []webhook.Attempt{attempt}, Status: status, RetryAt: d.Position + 1, CatchUp: true}}}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -29,8 +30,38 @@ func (c *change) notify(sub *webhook.Subscription, notice webhook.Notice) {
 		sub.NoticesSince, sub.Notices = c.now, map[string]int{}
 	}
 	if sub.Notices[notice.Type]++; sub.Notices[notice.Type] <= noticesPerHour {
-		notice.ID, notice.At, notice.Tenant, notice.Subscription = "ntc_"+ulid.Make().String(), c.now, tenant, sub.ID
+		notice.ID, notice.At, notice.Tenant, notice.Subscription = newNoticeID(), c.now, tenant, sub.ID
+		if notice.TenantName = profileOf(c.Tx, sub.TenantID).Name; sub.Health.LatestFailed() {
+			notice.LastStatus = sub.Health.LastFailure.StatusCode
+		}
 		insertNotice(c.Tx, notice)
+	}
+}
+
+// AddNotice stores a notice that belongs to no change of the store's. One with the same id may be waiting already.
+func (s *Store) AddNotice(ctx context.Context, notice webhook.Notice) error {
+	notice.ID, notice.At = cmp.Or(notice.ID, newNoticeID()), cmp.Or(notice.At, s.Now())
+	return s.db.Write(ctx, func(tx *sqldb.Tx) error {
+		insertNotice(tx, notice)
+		return nil
+	})
+}
+
+func newNoticeID() string { return "ntc_" + ulid.Make().String() }
+
+// warnOfCertificate raises a notice 30 days, 7 days and 1 day before a client certificate expires.
+func (c *change) warnOfCertificate(sub *webhook.Subscription) {
+	if sub.NextWarning == 0 || sub.NextWarning > c.now {
+		return
+	}
+	sub.NextWarning = 0
+	for _, ahead := range []time.Duration{1, 7, 30} {
+		if at := sub.CertificateEnds.Add(-ahead * 24 * time.Hour); at > c.now {
+			sub.NextWarning = at
+		}
+	}
+	if sub.CertificateEnds.Sub(c.now) <= 30*24*time.Hour {
+		c.notify(sub, webhook.Notice{Type: webhook.CertificateNotice, ExpiresAt: sub.CertificateEnds.UTC()})
 	}
 }
 

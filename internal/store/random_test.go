@@ -44,7 +44,7 @@ func (w walk) replayRange(key webhook.SubscriptionKey) {
 	replay := &webhook.Replay{SubscriptionKey: key, ID: w.Now().String(), Status: webhook.ReplayRunning}
 	replay.IncludeSucceeded = oneOf(w, true, false)
 	events := must(w.Events(w.t.Context(), w.tenant(), store.EventQuery{To: webhook.Never, Limit: 10}))
-	w.check(w.StartReplay(w.t.Context(), replay))
+	w.check(w.StartReplay(w.t.Context(), replay, nil))
 	w.check(w.AdvanceReplay(w.t.Context(), replay, store.ReplayStep{Wanted: events, Last: true}))
 }
 

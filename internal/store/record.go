@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/webhook"
 )
 
@@ -22,12 +21,6 @@ type Report struct {
 	Health  webhook.Health
 	Reset   int64  // the subscription's, as the owner knows it
 	Disable string // why the subscription is to be disabled, if it is
-}
-
-// Block sets a delivery aside until an earlier one with its ordering key has finished.
-type Block struct {
-	Waiting
-	Behind webhook.Position
 }
 
 func (p *Progress) tenants() (ids []webhook.TenantID) {
@@ -75,7 +68,7 @@ func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (recorded 
 func (c *change) addResults(results []*webhook.Result) (recorded []webhook.Delivery) {
 	edits := make([]edit, 0, len(results))
 	for _, result := range results {
-		if e := (edit{result.Delivery, result.Delivery}); c.isLive(e.before.TenantID) {
+		if e := (edit{result.Delivery, result.Delivery, result.Heirs}); c.isLive(e.before.TenantID) {
 			e.after.Record(result, c.now)
 			edits = append(edits, e)
 		}
@@ -86,12 +79,15 @@ func (c *change) addResults(results []*webhook.Result) (recorded []webhook.Deliv
 	for _, e := range skipped {
 		keys = append(keys, e.before.DeliveryKey)
 	}
-	edits = c.edit(isDelivery, keysOf(keys))
+	edits = readEdits(c.Tx, isDelivery, keysOf(keys))
 	for i := range edits {
 		d := &edits[i].after
 		result := *results[slices.IndexFunc(results, func(r *webhook.Result) bool { return r.Delivery.DeliveryKey == d.DeliveryKey })]
 		if c.isErased(d.Event()) {
-			result.Attempt = result.Attempt.WithoutResponse()
+			result.Attempts = slices.Clone(result.Attempts)
+			for i, attempt := range result.Attempts {
+				result.Attempts[i] = attempt.WithoutResponse()
+			}
 		}
 		d.Record(&result, c.now)
 	}
@@ -112,18 +108,4 @@ func (c *change) applyReport(key webhook.SubscriptionKey, report Report) {
 		sub.DisabledReason = report.Disable
 		c.notify(sub, webhook.Notice{Type: webhook.DisabledNotice, Reason: report.Disable})
 	}
-}
-
-// block leaves a delivery alone if it has changed since it was read, or if the one
-// ahead of it has finished, since nothing would then unblock it.
-func (c *change) block(blocks []Block) {
-	var ahead, blocked sqldb.Inputs
-	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !c.isLive(b.TenantID) })
-	for _, b := range blocks {
-		ahead.Add(b.Behind, b.TenantID, b.Number)
-	}
-	for i := range c.QueryEach("SELECT 1 FROM pombo_delivery_log WHERE "+isDelivery+" AND finished = 0", ahead) {
-		blocked.Add(blocks[i].Position, blocks[i].TenantID, blocks[i].Number, blocks[i].Stage, blocks[i].Due)
-	}
-	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'blocked' WHERE "+isDelivery+" AND stage || '' = $4 AND due = $5", blocked)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/webhook"
 )
 
@@ -20,7 +21,7 @@ const longestAttemptLog = 1 << 20
 
 // Cancel ends a delivery if it is pending.
 func (s *Store) Cancel(ctx context.Context, key webhook.DeliveryKey) error {
-	return s.editDelivery(ctx, key, func(c *change, d *webhook.Delivery) error {
+	return s.editDelivery(ctx, key, "delivery.canceled", func(c *change, d *webhook.Delivery) error {
 		if d.Status == webhook.Pending {
 			d.End(webhook.Canceled, webhook.ReasonCanceled, c.now)
 		}
@@ -30,7 +31,7 @@ func (s *Store) Cancel(ctx context.Context, key webhook.DeliveryKey) error {
 
 // ReplayDelivery makes a delivery due ahead of its subscription's others, with a new retry schedule.
 func (s *Store) ReplayDelivery(ctx context.Context, key webhook.DeliveryKey) error {
-	return s.editDelivery(ctx, key, func(c *change, d *webhook.Delivery) error {
+	return s.editDelivery(ctx, key, "delivery.replayed", func(c *change, d *webhook.Delivery) error {
 		switch sub := c.subscription(key.SubscriptionKey); {
 		case sub == nil || sub.Status == webhook.Deleted:
 			return ErrDeleted
@@ -45,22 +46,40 @@ func (s *Store) ReplayDelivery(ctx context.Context, key webhook.DeliveryKey) err
 				return err
 			}
 		}
+		if d.FirstDue > max(c.now, d.Position) { // a scheduled event that is sent early takes its place in line now
+			c.Exec("UPDATE pombo_delivery_log SET first_due = $4 WHERE "+isDelivery, d.Position, d.TenantID, d.Number, c.now)
+		}
 		d.Restart(webhook.Retrying, 0)
 		return nil
 	})
 }
 
-func (s *Store) editDelivery(ctx context.Context, key webhook.DeliveryKey, apply func(*change, *webhook.Delivery) error) error {
+// Dismiss cancels a delivery whose filter had failed, and has since been found not to want the event.
+func (s *Store) Dismiss(ctx context.Context, key webhook.DeliveryKey) error {
+	return s.editDelivery(ctx, key, "delivery.replayed", func(c *change, d *webhook.Delivery) error {
+		dismiss(d, c.now)
+		return nil
+	})
+}
+
+func dismiss(d *webhook.Delivery, now webhook.Time) {
+	if d.Reason == webhook.ReasonFilterFailed {
+		d.End(webhook.Canceled, webhook.ReasonNotWanted, now)
+		d.Error = ""
+	}
+}
+
+func (s *Store) editDelivery(ctx context.Context, key webhook.DeliveryKey, action string, apply func(*change, *webhook.Delivery) error) error {
 	return s.changeTenant(ctx, key.TenantID, func(c *change, _ *webhook.Tenant) error {
-		edits := c.edit(isDelivery, keysOf([]webhook.DeliveryKey{key}))
+		edits := readEdits(c.Tx, isDelivery, keysOf([]webhook.DeliveryKey{key}))
 		if len(edits) == 0 {
 			return ErrNotFound
 		}
-		if err := apply(c, &edits[0].after); err != nil {
+		if err := apply(c, &edits[0].after); err != nil || edits[0].after.Revision == edits[0].before.Revision {
 			return err
 		}
 		c.saveEdits(edits)
-		return nil
+		return c.record(ctx, key.TenantID, audit.Action{Name: action, Subject: key.ID()})
 	})
 }
 

@@ -89,7 +89,7 @@ func (c *change) restoreSubscription(tenant *webhook.Tenant, sub SealedSubscript
 	sub.Version, sub.Gate = tenant.Version, webhook.Never
 	c.subscriptions[sub.SubscriptionKey] = &sub.Subscription
 	if sub.Status != webhook.Deleted {
-		upsertSettings(c.Tx, sub.SubscriptionKey, sub.EncryptionKey, sub.Document)
+		upsertSettings(c.Tx, sub.SubscriptionKey, sub.EncryptionKey, sub.Document, nil)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/sqldb"
 )
 
@@ -25,13 +26,19 @@ const ofLiveTenants = " WHERE tenant NOT IN (SELECT id FROM pombo_tenants WHERE 
 var exportedTables = []exportedTable{
 	{"pombo_tenants", tenantColumns, " t WHERE erased = 0"},
 	{"pombo_subscriptions", "tenant, number, id, version, status, pending, gate, state, unhealthy_since, breaker_open, review_at", " s"},
-	{"pombo_subscription_settings", "tenant, number, encryption_key, document", ""},
+	{"pombo_subscription_settings", settingsColumns, ""},
+	{"pombo_past_settings", pastColumns, ""},
+	{"pombo_signing_profiles", "name, document", ""},
+	{"pombo_tenant_profiles", "tenant, title, document", ""},
+	{"pombo_usage", "tenant, " + usageColumns, ""},
+	{"pombo_audit", audit.Columns, ""},
+	{"pombo_terms", termColumns, ofLiveTenants},
 	{"pombo_event_log", eventColumns + ", data", ofLiveTenants},
 	{"pombo_delivery_log", deliveryColumns, ofLiveTenants},
 	{"pombo_replays", replayColumns, ""},
 	{"pombo_notices", "id, at, type, data", ""},
 	{"pombo_keys", "digest, id, name, role, created", ""},
-	{"pombo_tokens", "digest, id, tenant, created, expires", ""},
+	{"pombo_tokens", "digest, id, tenant, created, expires, options", ""},
 	{"pombo_event_types", "name, document", ""},
 }
 

@@ -15,26 +15,24 @@ const (
 )
 
 // nextReview returns when ReviewSubscriptions next has work for a subscription, or zero.
-func nextReview(sub *webhook.Subscription, now webhook.Time) webhook.Time {
-	switch draining := sub.Status.Closed() && sub.Pending > 0; {
-	case sub.CatchUpTo != 0:
-		return now
-	case draining && sub.UnreportedFailures > 0:
-		return min(max(sub.DrainAt, 1), sub.NextReport)
-	case draining:
-		return max(sub.DrainAt, 1)
-	case sub.UnreportedFailures > 0:
-		return sub.NextReport
-	case sub.Status == webhook.Deleted && sub.StatusSince == now:
-		return now
-	case sub.Status == webhook.Deleted:
-		return now.Add(deletedRecheck)
+func nextReview(sub *webhook.Subscription, now webhook.Time) (next webhook.Time) {
+	by := func(needed bool, at webhook.Time) {
+		if needed && (next == 0 || at < next) {
+			next = max(at, 1)
+		}
 	}
-	return 0
+	by(sub.CatchUpTo != 0, now)
+	by(sub.Status.Closed() && sub.Pending > 0, sub.DrainAt)
+	by(sub.UnreportedFailures > 0, sub.NextReport)
+	by(sub.LastFilterError != "", sub.FilterErrorEnds)
+	by(sub.NextWarning != 0, sub.NextWarning)
+	by(sub.Status == webhook.Deleted && sub.StatusSince == now, now)
+	by(sub.Status == webhook.Deleted, now.Add(deletedRecheck))
+	return next
 }
 
 // ReviewSubscriptions takes one step of the background work on subscriptions. It
-// ends the deliveries of closed ones, goes on with catch-ups, reports failures, and
+// ends the deliveries of closed ones, goes on with catch-ups, raises notices, and
 // removes deleted ones that have no history left. It returns those that it worked on.
 func (s *Store) ReviewSubscriptions(ctx context.Context) ([]webhook.SubscriptionKey, error) {
 	due, err := read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.SubscriptionKey) {
@@ -51,6 +49,10 @@ func (s *Store) ReviewSubscriptions(ctx context.Context) ([]webhook.Subscription
 				c.drain(sub)
 				c.catchUp(sub)
 				c.reportFailures(sub)
+				c.warnOfCertificate(sub)
+				if sub.FilterErrorEnds <= c.now {
+					forgetFilterError(sub)
+				}
 				c.removeIfSpent(sub)
 			}
 			return nil
@@ -78,7 +80,7 @@ func (c *change) drain(sub *webhook.Subscription) {
 		} else {
 			key.Add(sub.TenantID, sub.Number, stage, webhook.Never, reviewStep-len(edits))
 		}
-		edits = append(edits, c.edit("tenant = $1 AND subscription = $2 AND stage = $3 AND stage <> '' AND due <= $4 ORDER BY due LIMIT $5", key)...)
+		edits = append(edits, readEdits(c.Tx, "tenant = $1 AND subscription = $2 AND stage = $3 AND stage <> '' AND due <= $4 ORDER BY due LIMIT $5", key)...)
 	}
 	for i := range edits {
 		edits[i].after.End(status, reason, c.now)
@@ -101,6 +103,7 @@ func (c *change) removeIfSpent(sub *webhook.Subscription) {
 	for range c.QueryEach("SELECT 1 FROM pombo_delivery_log WHERE status = $1 AND tenant = $2 AND subscription = $3 ORDER BY position LIMIT 1", statuses) {
 		return
 	}
+	c.Exec("DELETE FROM pombo_past_settings WHERE tenant = $1 AND number = $2", sub.TenantID, sub.Number)
 	c.Exec("DELETE FROM pombo_subscriptions WHERE tenant = $1 AND number = $2", sub.TenantID, sub.Number)
 	delete(c.subscriptions, sub.SubscriptionKey)
 }

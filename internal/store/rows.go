@@ -11,13 +11,14 @@ import (
 
 // This file maps each domain type to its table's columns.
 
-const tenantColumns = "id, name, created, erased, version, last_subscription, last_position, expired_due, expired_position, accepted, backlog, stored"
+const tenantColumns = "id, name, created, erased, version, last_subscription, last_position, expired_due, expired_position, accepted, backlog, stored, " + usageColumns
 
 func scanTenant(row sqldb.Row, more ...any) *webhook.Tenant {
 	t := &webhook.Tenant{}
 	row.Scan(append([]any{
 		&t.ID, &t.Name, &t.Created, &t.Erased, &t.Version, &t.LastSubscription, &t.LastPosition,
 		&t.Expired.Due, &t.Expired.Position, &t.Accepted, &t.Backlog, &t.Stored,
+		&t.Usage.Day, &t.Usage.Events, &t.Usage.Attempts, &t.Usage.Succeeded, &t.Usage.Failed,
 	}, more...)...)
 	return t
 }
@@ -25,7 +26,7 @@ func scanTenant(row sqldb.Row, more ...any) *webhook.Tenant {
 func insertTenant(tx *sqldb.Tx, t *webhook.Tenant) {
 	var rows sqldb.Inputs
 	rows.Add(t.ID, t.Name, t.Created, t.Erased, t.Version, t.LastSubscription, t.LastPosition,
-		t.Expired.Due, t.Expired.Position, t.Accepted, t.Backlog, t.Stored)
+		t.Expired.Due, t.Expired.Position, t.Accepted, t.Backlog, t.Stored, 0, 0, 0, 0, 0)
 	tx.Insert("pombo_tenants", tenantColumns, rows)
 }
 
@@ -48,35 +49,40 @@ func upsertSubscription(tx *sqldb.Tx, s *webhook.Subscription, reviewAt webhook.
 }
 
 // An event's data is left out, since it can be large. WholeEvents loads it.
-const eventColumns = "position, tenant, caller_id, nonce, type, happened, ordering_key, deliver_at, deliveries, trace, size"
+const eventColumns = "position, tenant, caller_id, nonce, type, happened, ordering_key, tags, deliver_at, deliveries, trace, size"
 
 func scanEvent(row sqldb.Row, tenant string, more ...any) *webhook.Event {
 	e := &webhook.Event{Tenant: tenant}
-	var orderingKey []byte
+	var orderingKey, tags []byte
 	row.Scan(append([]any{
-		&e.Position, &e.TenantID, &e.CallerID, &e.Nonce, &e.Type, &e.Happened, &orderingKey, &e.DeliverAt, &e.Deliveries, &e.Trace, &e.Size,
+		&e.Position, &e.TenantID, &e.CallerID, &e.Nonce, &e.Type, &e.Happened, &orderingKey, &tags, &e.DeliverAt, &e.Deliveries, &e.Trace, &e.Size,
 	}, more...)...)
-	e.OrderingKey = string(orderingKey)
+	e.OrderingKey, e.Tags = string(orderingKey), splitTags(tags)
 	return e
 }
 
 func insertEvents(tx *sqldb.Tx, events []*webhook.Event) {
 	rows := make(sqldb.Inputs, 0, len(events))
+	var terms sqldb.Inputs
 	for _, e := range events {
-		rows.Add(e.Position, e.TenantID, e.CallerID, e.Nonce, e.Type, e.Happened, []byte(e.OrderingKey), e.DeliverAt, e.Deliveries, e.Trace, e.Size, e.Compressed)
+		addTerms(&terms, e)
+		rows.Add(e.Position, e.TenantID, e.CallerID, e.Nonce, e.Type, e.Happened, []byte(e.OrderingKey), joinTags(e.Tags), e.DeliverAt, e.Deliveries, e.Trace, e.Size, e.Compressed)
 	}
 	tx.Insert("pombo_event_log", eventColumns+", data", rows)
+	tx.Insert("pombo_terms", termColumns, terms)
 }
 
 const (
-	deliveryColumns = "position, tenant, subscription, first_due, key_hash, size, status, stage, due, reason, finished, round, attempt_count, revision, catch_up, attempts"
+	deliveryColumns = "position, tenant, subscription, first_due, key_hash, size, status, stage, due, reason, finished, round, attempt_count, revision, catch_up, replay, error, attempts"
 	// isDelivery selects a row by the inputs that keysOf returns.
 	isDelivery = "position = $1 AND tenant = $2 AND subscription = $3"
 )
 
 func scanDelivery(row sqldb.Row) (d webhook.Delivery) {
+	var failure []byte
 	row.Scan(&d.Position, &d.TenantID, &d.Number, &d.FirstDue, &d.KeyHash, &d.Size, &d.Status, &d.Stage, &d.Due,
-		&d.Reason, &d.Finished, &d.Round, &d.AttemptCount, &d.Revision, &d.CatchUp, (*[]byte)(&d.Attempts))
+		&d.Reason, &d.Finished, &d.Round, &d.AttemptCount, &d.Revision, &d.CatchUp, &d.Replay, &failure, (*[]byte)(&d.Attempts))
+	d.Error = string(failure)
 	return d
 }
 
@@ -84,7 +90,7 @@ func insertDeliveries(tx *sqldb.Tx, deliveries []webhook.Delivery) {
 	rows := make(sqldb.Inputs, 0, len(deliveries))
 	for _, d := range deliveries {
 		rows.Add(d.Position, d.TenantID, d.Number, d.FirstDue, d.KeyHash, d.Size, d.Status, d.Stage, d.Due,
-			d.Reason, d.Finished, d.Round, d.AttemptCount, d.Revision, d.CatchUp, d.Attempts)
+			d.Reason, d.Finished, d.Round, d.AttemptCount, d.Revision, d.CatchUp, d.Replay, []byte(d.Error), d.Attempts)
 	}
 	tx.Insert("pombo_delivery_log", deliveryColumns, rows)
 }
@@ -97,19 +103,19 @@ func keysOf(deliveries []webhook.DeliveryKey) sqldb.Inputs {
 	return keys
 }
 
-const replayColumns = "tenant, id, subscription, status, due, progress"
+const replayColumns = "tenant, id, subscription, status, due, progress, succeeded, failed"
 
 func scanReplay(tx *sqldb.Tx, row sqldb.Row) *webhook.Replay {
 	r := &webhook.Replay{}
 	var progress string
-	if row.Scan(&r.TenantID, &r.ID, &r.Number, &r.Status, &r.Due, &progress) {
+	if row.Scan(&r.TenantID, &r.ID, &r.Number, &r.Status, &r.Due, &progress, &r.Succeeded, &r.Failed) {
 		decode(tx, progress, &r.ReplayRange)
 	}
 	return r
 }
 
 func upsertReplay(tx *sqldb.Tx, r *webhook.Replay) {
-	tx.Exec("INSERT INTO pombo_replays ("+replayColumns+`) VALUES ($1, $2, $3, $4, $5, $6)
+	tx.Exec("INSERT INTO pombo_replays ("+replayColumns+`) VALUES ($1, $2, $3, $4, $5, $6, 0, 0)
 		ON CONFLICT (tenant, id) DO UPDATE SET status = $4, due = $5, progress = $6`,
 		r.TenantID, r.ID, r.Number, r.Status, r.Due, encode(tx, r.ReplayRange))
 }

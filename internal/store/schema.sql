@@ -18,9 +18,29 @@ CREATE TABLE pombo_tenants (
 	accepted BIGINT NOT NULL,
 	backlog BIGINT NOT NULL,
 	stored BIGINT NOT NULL,
+	day BIGINT NOT NULL, -- this and the next four are its latest usage, which moves to pombo_usage on another day
+	events BIGINT NOT NULL,
+	attempts BIGINT NOT NULL,
+	succeeded BIGINT NOT NULL,
+	failed BIGINT NOT NULL,
 	UNIQUE (name, erased)
 ) /* WITHOUT ROWID */;
 CREATE INDEX pombo_tenants_erasing ON pombo_tenants (erased) WHERE erased > 0;
+
+-- title is the profile's name in lower case, for searches.
+CREATE TABLE pombo_tenant_profiles (tenant BIGINT PRIMARY KEY, title TEXT NOT NULL, document TEXT NOT NULL);
+
+-- Usage is kept by the tenant's name, so that it outlasts an erasure.
+CREATE TABLE pombo_usage (
+	day BIGINT NOT NULL,
+	tenant TEXT NOT NULL,
+	events BIGINT NOT NULL,
+	attempts BIGINT NOT NULL,
+	succeeded BIGINT NOT NULL,
+	failed BIGINT NOT NULL,
+	PRIMARY KEY (day, tenant)
+) /* WITHOUT ROWID */;
+CREATE INDEX pombo_usage_by_tenant ON pombo_usage (tenant, day);
 
 -- These rows change with every delivery, so the large settings have their own table.
 CREATE TABLE pombo_subscriptions (
@@ -44,9 +64,23 @@ CREATE TABLE pombo_subscription_settings (
 	tenant BIGINT NOT NULL,
 	number BIGINT NOT NULL,
 	encryption_key TEXT NOT NULL, -- the fingerprint of the key that sealed its secrets
+	profiles TEXT NOT NULL, -- its signing profiles, between spaces, if any of them is not built in
 	document TEXT NOT NULL,
 	PRIMARY KEY (tenant, number)
 );
+CREATE INDEX pombo_subscription_settings_profiles ON pombo_subscription_settings (profiles) WHERE profiles <> '';
+
+-- The URL and the shape of the body that a subscription had before a version, for showing old attempts.
+CREATE TABLE pombo_past_settings (
+	tenant BIGINT NOT NULL,
+	number BIGINT NOT NULL,
+	version BIGINT NOT NULL,
+	ended BIGINT NOT NULL,
+	document TEXT NOT NULL,
+	PRIMARY KEY (tenant, number, version)
+);
+
+CREATE TABLE pombo_signing_profiles (name TEXT PRIMARY KEY, document TEXT NOT NULL);
 
 -- Events and deliveries are keyed by position first, so that new rows of all
 -- tenants share pages, and retention removes them from the other end.
@@ -58,6 +92,7 @@ CREATE TABLE pombo_event_log (
 	type TEXT NOT NULL,
 	happened TEXT NOT NULL,
 	ordering_key BYTEA,
+	tags BYTEA,
 	deliver_at BIGINT NOT NULL,
 	deliveries BIGINT NOT NULL,
 	trace TEXT NOT NULL,
@@ -67,8 +102,16 @@ CREATE TABLE pombo_event_log (
 );
 CREATE INDEX pombo_event_log_by_tenant ON pombo_event_log (tenant, position);
 CREATE INDEX pombo_event_log_by_type ON pombo_event_log (tenant, type, position);
-CREATE UNIQUE INDEX pombo_event_log_by_id ON pombo_event_log (tenant, caller_id) WHERE caller_id <> '';
+CREATE UNIQUE INDEX pombo_event_log_by_id ON pombo_event_log (caller_id, tenant) WHERE caller_id <> '';
 CREATE INDEX pombo_event_log_scheduled ON pombo_event_log (tenant, deliver_at, position) WHERE deliver_at > position;
+
+-- Finds events by a tag or by their ordering key. A term is a hash of either.
+CREATE TABLE pombo_terms (
+	term BIGINT NOT NULL,
+	position BIGINT NOT NULL,
+	tenant BIGINT NOT NULL,
+	PRIMARY KEY (term, position, tenant)
+) /* WITHOUT ROWID */;
 
 CREATE TABLE pombo_delivery_log (
 	position BIGINT NOT NULL,
@@ -86,12 +129,15 @@ CREATE TABLE pombo_delivery_log (
 	attempt_count BIGINT NOT NULL,
 	revision BIGINT NOT NULL,
 	catch_up BIGINT NOT NULL,
+	replay TEXT NOT NULL,
+	error BYTEA,
 	attempts BYTEA,
 	PRIMARY KEY (position, tenant, subscription)
 ) /* WITHOUT ROWID */;
 CREATE INDEX pombo_delivery_log_by_status ON pombo_delivery_log (status, tenant, subscription, position);
 CREATE INDEX pombo_delivery_log_waiting ON pombo_delivery_log (tenant, subscription, stage, due, position) WHERE stage <> '';
 CREATE INDEX pombo_delivery_log_by_key ON pombo_delivery_log (tenant, subscription, key_hash, first_due, position) WHERE stage IN ('retrying', 'blocked') OR (stage = 'untried' AND key_hash <> 0);
+CREATE INDEX pombo_delivery_log_undelivered ON pombo_delivery_log (status, position, tenant, subscription) WHERE reason <> '';
 CREATE INDEX pombo_delivery_log_owed ON pombo_delivery_log (tenant, subscription, position) WHERE catch_up = 1;
 
 CREATE TABLE pombo_replays (
@@ -101,6 +147,8 @@ CREATE TABLE pombo_replays (
 	status TEXT NOT NULL,
 	due BIGINT NOT NULL,
 	progress TEXT NOT NULL,
+	succeeded BIGINT NOT NULL,
+	failed BIGINT NOT NULL,
 	PRIMARY KEY (tenant, id)
 );
 CREATE INDEX pombo_replays_due ON pombo_replays (due);
@@ -110,11 +158,14 @@ CREATE TABLE pombo_notices (id TEXT PRIMARY KEY, at BIGINT NOT NULL, type TEXT N
 
 -- API keys and tenant tokens, by the digests of their secrets.
 CREATE TABLE pombo_keys (digest TEXT PRIMARY KEY, id TEXT NOT NULL, name BYTEA NOT NULL, role TEXT NOT NULL, created BIGINT NOT NULL);
-CREATE TABLE pombo_tokens (digest TEXT PRIMARY KEY, id TEXT NOT NULL, tenant TEXT NOT NULL, created BIGINT NOT NULL, expires BIGINT NOT NULL);
+CREATE TABLE pombo_tokens (digest TEXT PRIMARY KEY, id TEXT NOT NULL, tenant TEXT NOT NULL, created BIGINT NOT NULL, expires BIGINT NOT NULL, options TEXT NOT NULL DEFAULT '{}');
 CREATE INDEX pombo_tokens_by_tenant ON pombo_tokens (tenant);
 CREATE INDEX pombo_tokens_expiring ON pombo_tokens (expires);
 
 CREATE TABLE pombo_event_types (name TEXT PRIMARY KEY, document TEXT NOT NULL);
+
+CREATE TABLE pombo_audit (id TEXT PRIMARY KEY, tenant TEXT NOT NULL, by_token BIGINT NOT NULL, erased BIGINT NOT NULL, document TEXT NOT NULL, changes TEXT NOT NULL);
+CREATE INDEX pombo_audit_by_tenant ON pombo_audit (tenant, id);
 
 -- The remaining tables describe running nodes, and are no part of an export.
 
@@ -140,6 +191,18 @@ CREATE TABLE pombo_flights (
 CREATE TABLE pombo_sessions (digest TEXT PRIMARY KEY, holder TEXT NOT NULL, credential TEXT NOT NULL, expires BIGINT NOT NULL);
 CREATE INDEX pombo_sessions_by_holder ON pombo_sessions (holder, expires);
 CREATE INDEX pombo_sessions_expiring ON pombo_sessions (expires);
+
+-- What the portal's charts show: each subscription's attempts in each hour.
+CREATE TABLE pombo_activity (
+	hour BIGINT NOT NULL,
+	tenant BIGINT NOT NULL,
+	subscription BIGINT NOT NULL,
+	succeeded BIGINT NOT NULL,
+	failed BIGINT NOT NULL,
+	total_ms BIGINT NOT NULL,
+	slowest_ms BIGINT NOT NULL,
+	PRIMARY KEY (hour, tenant, subscription)
+) /* WITHOUT ROWID */;
 
 -- What the console's charts show: all nodes' counts, in slots of step seconds.
 CREATE TABLE pombo_traffic (

@@ -68,16 +68,25 @@ func (s *Store) MeasureSpace(ctx context.Context) error {
 	return err
 }
 
-// CheckRoom returns ErrFull or ErrQuota if a tenant may add no more deliveries. As the
+// RoomError says which tenant had no room, and wraps ErrFull or ErrQuota.
+type RoomError struct {
+	Tenant string
+	Cause  error
+}
+
+func (e *RoomError) Error() string { return e.Cause.Error() }
+func (e *RoomError) Unwrap() error { return e.Cause }
+
+// CheckRoom returns a RoomError if a tenant may add no more deliveries. As the
 // database fills, the tenants that hold the most are refused first.
 func (s *Store) CheckRoom(tenant *webhook.Tenant) error {
 	switch space := s.Space(); {
 	case tenant.Name == webhook.NoticeTenant:
 		return nil
 	case space.Full(), space.Limit != 0 && tenant.Stored > storedPerFreeByte*space.left():
-		return ErrFull
+		return &RoomError{tenant.Name, ErrFull}
 	case tenant.Backlog >= cmp.Or(s.config.TenantBacklog, (space.Limit+3)/4, unlimitedBacklog):
-		return ErrQuota
+		return &RoomError{tenant.Name, ErrQuota}
 	}
 	return nil
 }

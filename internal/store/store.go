@@ -38,12 +38,12 @@ type Store struct {
 	config Config
 	id     string
 
-	opened       time.Time
-	clockOffset  atomic.Int64 // the database's time, in microseconds, less the time since opened
-	space        spaceGauge
-	scrubDue     atomic.Bool
-	flights      localFlights
-	publications *batch.Queue[*Publication]
+	opened      time.Time
+	clockOffset atomic.Int64 // the database's time, in microseconds, less the time since opened
+	space       spaceGauge
+	scrubDue    atomic.Bool
+	flights     localFlights
+	acceptances *batch.Queue[*acceptance]
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -51,7 +51,7 @@ type Store struct {
 
 // Open returns the store in a database, whose tables it creates if there are none.
 func Open(ctx context.Context, db *sqldb.DB, config Config) (*Store, error) {
-	s := &Store{db: db, opened: time.Now(), config: config, publications: batch.NewQueue(8192, groupWeight, (*Publication).weight)}
+	s := &Store{db: db, opened: time.Now(), config: config, acceptances: batch.NewQueue(8192, groupWeight, (*acceptance).weight)}
 	if err := prepareSchema(ctx, db); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func Open(ctx context.Context, db *sqldb.DB, config Config) (*Store, error) {
 	}
 	s.scrubDue.Store(true) // the last process may have died between an erasure and its scrub
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.running.Go(func() { s.publications.Run(ctx, s.acceptGroup) })
+	s.running.Go(func() { s.acceptances.Run(ctx, s.acceptGroup) })
 	return s, nil
 }
 

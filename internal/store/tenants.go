@@ -55,11 +55,12 @@ func createTenant(tx *sqldb.Tx, tenant *webhook.Tenant) {
 }
 
 // Tenants returns up to limit tenants that were created before a time, newest
-// first. Their names contain search, which must be in lower case.
+// first. Their names, or those in their profiles, contain search, which must be in lower case.
 func (s *Store) Tenants(ctx context.Context, search string, before webhook.Time, limit int) ([]*webhook.Tenant, error) {
 	return read(ctx, s, func(tx *sqldb.Tx) (tenants []*webhook.Tenant) {
 		for row := range tx.Query("SELECT "+tenantColumns+` FROM pombo_tenants
-			WHERE created < $1 AND erased = 0 AND ($2 = '' OR replace(lower(name), $2, '') <> lower(name))
+			WHERE created < $1 AND erased = 0 AND ($2 = '' OR replace(lower(name), $2, '') <> lower(name)
+				OR id IN (SELECT tenant FROM pombo_tenant_profiles WHERE replace(title, $2, '') <> title))
 			ORDER BY created DESC LIMIT $3`, before, search, limit) {
 			tenants = append(tenants, scanTenant(row))
 		}

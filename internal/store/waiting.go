@@ -18,7 +18,8 @@ type Waiting struct {
 	FirstDue webhook.Time
 	KeyHash  int64
 	Size     int
-	// Behind is the position of an earlier pending delivery with the same ordering key, or
+	Round    int
+	// Behind is the position of the last earlier pending delivery with the same ordering key, or
 	// zero. It is set only for an ordered subscription, and misses untried ones with no key.
 	Behind webhook.Position
 }
@@ -37,10 +38,10 @@ type WaitingQuery struct {
 // are left out, which spares most deliveries the cost of that index.
 const inKeyIndex = "(stage IN ('retrying', 'blocked') OR (stage = 'untried' AND key_hash <> 0))"
 
-const waitingQuery = `SELECT position, due, first_due, key_hash, size,
+const waitingQuery = `SELECT position, due, first_due, key_hash, size, round,
 		CASE WHEN $4 = 0 THEN 0 ELSE COALESCE((SELECT position FROM pombo_delivery_log
 			WHERE tenant = d.tenant AND subscription = d.subscription AND key_hash = d.key_hash AND ` + inKeyIndex + `
-			AND (first_due, position) < (d.first_due, d.position) ORDER BY first_due, position LIMIT 1), 0) END
+			AND (first_due, position) < (d.first_due, d.position) ORDER BY first_due DESC, position DESC LIMIT 1), 0) END
 	FROM pombo_delivery_log d WHERE tenant = $1 AND subscription = $2 AND stage = $3 AND stage <> ''
 	AND due <= (SELECT CASE WHEN $3 = 'untried' AND gate < $6 THEN gate ELSE $6 END FROM pombo_subscriptions WHERE tenant = $1 AND number = $2)`
 
@@ -61,7 +62,7 @@ func (s *Store) Waiting(ctx context.Context, queries []WaitingQuery) ([][]Waitin
 			for input, row := range tx.QueryEach(waitingQuery+order, inputs) {
 				i := asked[input]
 				w := Waiting{DeliveryKey: webhook.DeliveryKey{SubscriptionKey: queries[i].SubscriptionKey}, Stage: queries[i].Stage}
-				row.Scan(&w.Position, &w.Due, &w.FirstDue, &w.KeyHash, &w.Size, &w.Behind)
+				row.Scan(&w.Position, &w.Due, &w.FirstDue, &w.KeyHash, &w.Size, &w.Round, &w.Behind)
 				lists[i] = append(lists[i], w)
 			}
 		}
@@ -81,12 +82,12 @@ type Current struct {
 func (s *Store) Current(ctx context.Context, keys []webhook.DeliveryKey) ([]Current, error) {
 	return read(ctx, s, func(tx *sqldb.Tx) []Current {
 		all := make([]Current, len(keys))
-		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, d.catch_up, d.attempts, s.version, s.gate
+		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, d.catch_up, d.replay, d.attempts, s.version, s.gate
 			FROM pombo_delivery_log d JOIN pombo_subscriptions s ON s.tenant = d.tenant AND s.number = d.subscription
 			WHERE d.position = $1 AND d.tenant = $2 AND d.subscription = $3`, keysOf(keys)) {
 			c := &all[i]
 			c.DeliveryKey, c.Status = keys[i], webhook.Pending
-			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, &c.CatchUp, (*[]byte)(&c.Attempts), &c.Version, &c.Gate)
+			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, &c.CatchUp, &c.Replay, (*[]byte)(&c.Attempts), &c.Version, &c.Gate)
 		}
 		return all
 	})

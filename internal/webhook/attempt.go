@@ -14,6 +14,8 @@ type Attempt struct {
 	Error        string
 	Location     string
 	ResponseBody string
+	Version      int64 // of the subscription whose settings it used; zero in format 1
+	Batch        int   // how many events shared the request; zero unless the subscription sends batches
 }
 
 // WithoutResponse returns the attempt less what the endpoint said, which may quote the event.
@@ -23,13 +25,13 @@ func (a Attempt) WithoutResponse() Attempt {
 }
 
 // AttemptLog is a delivery's attempts, oldest first, as varints and
-// length-prefixed strings. A success takes about 13 bytes.
+// length-prefixed strings. A success takes about 15 bytes.
 type AttemptLog []byte
 
 // Add returns the log with one more attempt.
 func (log AttemptLog) Add(a Attempt) AttemptLog {
 	log = slices.Grow(slices.Clip(log), 24)
-	for _, number := range [...]int64{a.StartedAt.UnixMilli(), a.Duration.Milliseconds(), int64(a.StatusCode)} {
+	for _, number := range [...]int64{a.StartedAt.UnixMilli(), a.Duration.Milliseconds(), int64(a.StatusCode), a.Version, int64(a.Batch)} {
 		log = binary.AppendUvarint(log, uint64(number))
 	}
 	for _, text := range [...]string{a.Error, a.Location, a.ResponseBody} {
@@ -62,7 +64,7 @@ func (log AttemptLog) All() (attempts []Attempt, err error) {
 	for len(log) > 0 {
 		attempts = append(attempts, Attempt{
 			StartedAt: time.UnixMilli(number()).UTC(), Duration: time.Duration(number()) * time.Millisecond, StatusCode: int(number()),
-			Error: text(), Location: text(), ResponseBody: text(),
+			Version: number(), Batch: int(number()), Error: text(), Location: text(), ResponseBody: text(),
 		})
 	}
 	return attempts, err

@@ -74,8 +74,10 @@ type Delivery struct {
 	Stage    Stage  // while it is pending
 	Due      Time   // while it is pending
 	Reason   Reason // once it has failed or was canceled
+	Error    string // of its filter or its transform, if that is why it failed
 	Finished Time
 	CatchUp  CatchUp
+	Replay   string // while it is pending: the id of the range replay that counts its outcome
 
 	Round        int // attempts since its retry schedule last started
 	AttemptCount int
@@ -119,45 +121,12 @@ func (d *Delivery) End(status Status, reason Reason, now Time) {
 }
 
 func (d *Delivery) finish(status Status, reason Reason, now Time) {
-	d.Status, d.Reason, d.Finished, d.Stage, d.Due = status, reason, now, "", 0
+	d.Status, d.Reason, d.Finished, d.Stage, d.Due, d.Replay = status, reason, now, "", 0, ""
 }
 
 // Restart makes the delivery pending, with a new retry schedule.
 func (d *Delivery) Restart(stage Stage, due Time) {
-	d.Status, d.Reason, d.Finished, d.CatchUp = Pending, "", 0, NoCatchUp
+	d.Status, d.Reason, d.Error, d.Finished, d.CatchUp = Pending, "", "", 0, NoCatchUp
 	d.Stage, d.Due, d.Round = stage, due, 0
 	d.Revision++
-}
-
-// Result is what an attempt means for its delivery.
-type Result struct {
-	Delivery Delivery // as it was when the attempt began
-	Attempt  Attempt
-	Status   Status // Pending if the delivery is to be retried
-	Reason   Reason // why it failed
-	RetryAt  Time
-	CatchUp  bool // it has failed, and is owed a catch-up
-}
-
-// Record adds the result of an attempt. It is safe to repeat.
-func (d *Delivery) Record(result *Result, now Time) {
-	if d.AttemptCount != result.Delivery.AttemptCount {
-		return
-	}
-	d.Attempts = d.Attempts.Add(result.Attempt)
-	d.AttemptCount++
-	switch {
-	case d.Revision != result.Delivery.Revision:
-		// A cancel or a replay stands, unless a canceled delivery did arrive.
-		if d.Status != Pending && result.Status == Succeeded {
-			d.finish(Succeeded, "", now)
-		}
-	case result.Status == Pending:
-		d.Stage, d.Due = Retrying, result.RetryAt
-		d.Round++
-	default:
-		if d.finish(result.Status, result.Reason, now); result.CatchUp {
-			d.CatchUp = CatchUpOwed
-		}
-	}
 }

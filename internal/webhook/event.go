@@ -31,10 +31,12 @@ type Event struct {
 	Type        string
 	Happened    string // the caller's timestamp, if it gave one
 	OrderingKey string
+	Tags        []string
 	DeliverAt   Time   // zero unless the event is scheduled
 	Deliveries  int    // how many it had when it was accepted
 	Trace       string // the W3C traceparent of the publish, if that was sampled
 	Size        int    // of the data as published; zero once the event is erased
+	Test        bool   // it is a sample, and is never stored
 	Compressed  []byte // the data, in S2's block format; nil unless it was loaded
 
 	built    sync.Once
@@ -103,6 +105,9 @@ func (e *Event) Timestamp() string {
 // Place returns where the event stands in its tenant's feed.
 func (e *Event) Place() Place { return Place{max(e.Position, e.DeliverAt), e.Position} }
 
+// IsScheduledAfter reports whether the event was published for a time that is still ahead.
+func (e *Event) IsScheduledAfter(now Time) bool { return e.DeliverAt > max(now, e.Position) }
+
 // KeyHash stands for the ordering key in deliveries. Two keys with the same hash
 // would only be sent one after the other, which is safe.
 func (e *Event) KeyHash() int64 {
@@ -118,7 +123,11 @@ func (e *Event) KeyHash() int64 {
 func (e *Event) Body() (envelope, data []byte, err error) {
 	e.built.Do(func() {
 		// Names and timestamps hold nothing that JSON would escape.
-		head := `{"id":"` + e.ID() + `","tenant":"` + e.Tenant + `","type":"` + e.Type + `","timestamp":"` + e.Timestamp() + `","data":`
+		beforeData := `","data":`
+		if e.Test {
+			beforeData = `","test":true,"data":`
+		}
+		head := `{"id":"` + e.ID() + `","tenant":"` + e.Tenant + `","type":"` + e.Type + `","timestamp":"` + e.Timestamp() + beforeData
 		if size, err := s2.DecodedLen(e.Compressed); err != nil || size != e.Size {
 			e.buildErr = ErrDamaged
 			return

@@ -14,6 +14,7 @@ const (
 	ReasonPaused         Reason = "paused"
 	ReasonRateLimited    Reason = "rate_limited"
 	ReasonOrdering       Reason = "ordering"
+	ReasonBatching       Reason = "batching"
 )
 
 // Why a delivery failed or was canceled.
@@ -22,6 +23,9 @@ const (
 	ReasonGone                 Reason = "gone"
 	ReasonAddressRefused       Reason = "address_refused"
 	ReasonRetriesExhausted     Reason = "retries_exhausted"
+	ReasonFilterFailed         Reason = "filter_failed"
+	ReasonTransformFailed      Reason = "transform_failed"
+	ReasonNotWanted            Reason = "not_wanted"
 	ReasonSubscriptionDisabled Reason = "subscription_disabled"
 	ReasonSubscriptionDeleted  Reason = "subscription_deleted"
 	ReasonEventErased          Reason = "event_erased"

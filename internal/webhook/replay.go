@@ -18,6 +18,8 @@ type Replay struct {
 	Status ReplayStatus
 	Due    Time // of its next step, or of its removal once it has ended
 	ReplayRange
+
+	Succeeded, Failed int // of the deliveries that it has queued; one that was canceled counts as failed
 }
 
 // ReplayRange is the part of a Replay that no query selects by. It is stored as JSON.
@@ -27,13 +29,15 @@ type ReplayRange struct {
 	After            Position `json:"after"`  // the last position that it has looked at
 	Before           Position `json:"before"` // Never until its first step, if it is to cover all events up to then
 	IncludeSucceeded bool     `json:"include_succeeded,omitzero"`
+	OnlyFailed       bool     `json:"only_failed,omitzero"`
 	Gated            bool     `json:"gated,omitzero"` // the subscription sends nothing newer than After meanwhile
 	Scanned          int      `json:"scanned"`
 	Queued           int      `json:"queued"`
+	Uncounted        int      `json:"uncounted,omitzero"` // of those: queued under format 1, which kept no outcomes
 }
 
 // Owes reports whether the replay sends an event whose delivery has a status,
 // which is empty if the event has no delivery for the subscription.
 func (r *ReplayRange) Owes(status Status) bool {
-	return status == "" || status == Failed || status == Succeeded && r.IncludeSucceeded
+	return status == "" && !r.OnlyFailed || status == Failed || status == Succeeded && r.IncludeSucceeded
 }

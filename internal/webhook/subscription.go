@@ -1,5 +1,7 @@
 package webhook
 
+import "slices"
+
 // SubscriptionKey identifies a stored subscription. A tenant never reuses a
 // number, though it may reuse the public id of a deleted subscription.
 type SubscriptionKey struct {
@@ -40,8 +42,22 @@ type Subscription struct {
 	State
 }
 
+// Span is the time from one moment until another.
+type Span struct {
+	From  Time `json:"from"`
+	Until Time `json:"until"`
+}
+
+// WasDisabled reports whether the subscription was disabled when an event was accepted.
+func (s *Subscription) WasDisabled(at Position) bool {
+	return s.Status == Disabled && at > s.StatusSince ||
+		slices.ContainsFunc(s.PastDisabled, func(span Span) bool { return span.From < at && at <= span.Until })
+}
+
 // State is the part of a Subscription that no query selects by. It is stored as JSON.
 type State struct {
+	Created        Time   `json:"created,omitzero"`       // later than every event that was accepted without it
+	PastDisabled   []Span `json:"past_disabled,omitzero"` // the latest times for which it was disabled
 	StatusSince    Time   `json:"status_since,omitzero"`
 	DisabledReason string `json:"disabled_reason,omitzero"`
 	Health         Health `json:"health,omitzero"`
@@ -54,6 +70,10 @@ type State struct {
 
 	FilterErrors    int    `json:"filter_errors,omitzero"`
 	LastFilterError string `json:"last_filter_error,omitzero"`
+	FilterErrorEnds Time   `json:"filter_error_ends,omitzero"` // it may quote an event, so it is kept no longer than that
+
+	CertificateEnds Time `json:"certificate_ends,omitzero"` // when its client certificate expires
+	NextWarning     Time `json:"next_warning,omitzero"`     // of that
 
 	UnreportedFailures int            `json:"unreported_failures,omitzero"`
 	NextReport         Time           `json:"next_report,omitzero"` // no failure notice is raised before this

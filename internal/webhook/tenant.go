@@ -22,6 +22,13 @@ type Tenant struct {
 	Accepted int64 // events, ever
 	Backlog  int64 // what its unfinished events count against its quota
 	Stored   int64 // about how many bytes its history takes in the database
+	Usage    Usage // of the last day with any; earlier days have their own table
+}
+
+// Usage is what a tenant used on one UTC day.
+type Usage struct {
+	Day                                 Time // its start
+	Events, Attempts, Succeeded, Failed int64
 }
 
 // What counts towards Tenant.Backlog beside the data of each unfinished event and the attempts of each pending delivery.
@@ -30,25 +37,18 @@ const (
 	BacklogPerDelivery = 300
 )
 
-// Notice is something that the operator should hear of. It is stored in the same
-// transaction as the change that it reports, and published to NoticeTenant later.
-type Notice struct {
-	ID           string `json:"-"`
-	At           Time   `json:"-"`
-	Type         string `json:"-"`
-	Tenant       string `json:"tenant,omitzero"`
-	Subscription string `json:"subscription_id,omitzero"`
-	Reason       string `json:"reason,omitzero"`
-	Count        int    `json:"count,omitzero"`
-	UsedBytes    int64  `json:"used_bytes,omitzero"`
-	LimitBytes   int64  `json:"limit_bytes,omitzero"`
+// Profile is what a tenant is called, and where its mail goes.
+type Profile struct {
+	Name     string            `json:"name"`
+	Emails   []string          `json:"emails"`
+	Metadata map[string]string `json:"metadata"`
+	// Unconfirmed are the addresses that a token has added. They get no mail but the one that asks to confirm them.
+	Unconfirmed []UnconfirmedEmail `json:"unconfirmed,omitzero"`
 }
 
-// The types of notice.
-const (
-	BreakerOpenedNotice = "pombo.breaker.opened"
-	BreakerClosedNotice = "pombo.breaker.closed"
-	DisabledNotice      = "pombo.subscription.disabled"
-	FailedNotice        = "pombo.delivery.failed"
-	StorageLowNotice    = "pombo.storage.low"
-)
+// UnconfirmedEmail is an address whose owner has yet to open a link.
+type UnconfirmedEmail struct {
+	Address string `json:"address"`
+	Code    string `json:"code"`
+	Added   Time   `json:"added"`
+}

@@ -34,6 +34,9 @@ func (t Time) Shown() *time.Time {
 // Add returns the moment d after t.
 func (t Time) Add(d time.Duration) Time { return t + Time(d.Microseconds()) }
 
+// Day returns the start of t's day in UTC.
+func (t Time) Day() Time { return t - t%Time(0).Add(24*time.Hour) }
+
 // Sub returns how much later t is than earlier.
 func (t Time) Sub(earlier Time) time.Duration { return t.UTC().Sub(earlier.UTC()) }
 

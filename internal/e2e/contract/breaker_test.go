@@ -61,7 +61,12 @@ func TestAnOpenBreaker(t *testing.T) {
 			for _, id := range held {
 				same(t, "a held delivery", summaryOf(a.awaitEnd(id)), "succeeded after 1")
 			}
-			same(t, "the requests", len(a.received()), 26)
+			if name == "resume" { // which sends the six scheduled retries too
+				a.awaitIdle()
+				same(t, "the requests", len(a.received()), 32)
+			} else {
+				same(t, "the requests", len(a.received()), 26)
+			}
 		})
 	}
 

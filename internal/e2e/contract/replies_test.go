@@ -78,7 +78,7 @@ func TestRepliesThatGoWrong(t *testing.T) {
 		}, success, ""},
 		"no response":     {raw(""), failure, "closed before a response"},
 		"not HTTP":        {raw("SSH-2.0-OpenSSH\r\n"), failure, "HTTP"},
-		"endless headers": {raw("HTTP/1.1 200 OK\r\nX: " + strings.Repeat("x", 1<<17)), failure, "headers exceeded"},
+		"endless headers": {raw("HTTP/1.1 200 OK\r\nX: " + strings.Repeat("x", 1<<19)), failure, "headers are larger"},
 	} {
 		service.run(name, func(t *testing.T, a *tenant) {
 			a.endpoint.Handle(c.respond)

@@ -50,7 +50,7 @@ func TestWhatAReceiverGets(t *testing.T) {
 
 	same(t, "the method", request.Method, "POST")
 	shapes := map[string]string{
-		"Content-Length": `\d+`, "Content-Type": `application/json`, "User-Agent": `pombo/\S+`, "X-Attempt": `1`, "X-Timestamp": `\d{10}`,
+		"Accept": `\*/\*`, "Content-Length": `\d+`, "Content-Type": `application/json`, "User-Agent": `pombo/\S+`, "X-Attempt": `1`, "X-Timestamp": `\d{10}`,
 		"X-Signature": `t=` + request.Header.Get("X-Timestamp") + `,v1=[0-9a-f]{64}`, "Webhook-Signature": `v1,\S{43}=`,
 		"Webhook-Id": `evt_[0-9A-Z]{26}`, "Webhook-Timestamp": request.Header.Get("X-Timestamp"),
 	}

@@ -22,3 +22,14 @@ func TestHeadersAndMetadataHoldOnlyStrings(t *testing.T) {
 		}
 	}
 }
+
+func TestAStarStandsForAnyText(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		"*": true, "order.*": true, "*.created": true, "order.*.created": true, "o*r*d": true, "order.eu/de.created": true, "order.eu/de.created*": true,
+		"order": false, "*.create": false, "rder.*": false, "order.*.created.*": false, "*created*created": false, "order.eu/de.c*.created": false,
+	} {
+		if got := covers(pattern, "order.eu/de.created"); got != want {
+			t.Errorf("%s: got %v", pattern, got)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// Block sets a delivery aside until an earlier one with its ordering key has finished.
+type Block struct {
+	Waiting
+	Behind webhook.Position
+}
+
+// block leaves a delivery alone if it has changed since it was read, or if the one
+// ahead of it has finished, since nothing would then unblock it.
+func (c *change) block(blocks []Block) {
+	var ahead, blocked sqldb.Inputs
+	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !c.isLive(b.TenantID) })
+	for _, b := range blocks {
+		ahead.Add(b.Behind, b.TenantID, b.Number)
+	}
+	for i := range c.QueryEach("SELECT 1 FROM pombo_delivery_log WHERE "+isDelivery+" AND finished = 0", ahead) {
+		blocked.Add(blocks[i].Position, blocks[i].TenantID, blocks[i].Number, blocks[i].Stage, blocks[i].Due)
+	}
+	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'blocked' WHERE "+isDelivery+" AND stage || '' = $4 AND due = $5", blocked)
+}
+
+// unblockAfter passes the ordering key of each finished delivery on: the earliest
+// delivery that is blocked on that key becomes untried again, or several for a batch.
+func (c *change) unblockAfter(finished []edit) {
+	var subscriptions, lines, heirs sqldb.Inputs
+	var counts []map[int64]int // by the index of the subscription, and then by key
+	indexes := map[webhook.SubscriptionKey]int{}
+	for _, e := range finished {
+		key := e.after.SubscriptionKey
+		if _, listed := indexes[key]; !listed {
+			indexes[key], counts = len(counts), append(counts, map[int64]int{})
+			subscriptions.Add(key.TenantID, key.Number)
+		}
+		counts[indexes[key]][e.after.KeyHash] = max(1, e.heirs)
+	}
+	// Most subscriptions have nothing blocked, which one lookup each shows.
+	const anyBlocked = "SELECT 1 FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND stage = 'blocked' AND stage <> '' ORDER BY due LIMIT 1"
+	for i := range c.QueryEach(anyBlocked, subscriptions) {
+		for keyHash, count := range counts[i] {
+			lines.Add(subscriptions[i][0], subscriptions[i][1], keyHash, count)
+		}
+	}
+	const firstBlocked = `SELECT position FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND key_hash = $3
+		AND ` + inKeyIndex + ` AND stage || '' = 'blocked' ORDER BY first_due, position LIMIT $4`
+	for i, row := range c.QueryEach(firstBlocked, lines) {
+		var heir webhook.Position
+		row.Scan(&heir)
+		heirs.Add(heir, lines[i][0], lines[i][1])
+	}
+	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'untried', due = first_due WHERE "+isDelivery, heirs)
+}

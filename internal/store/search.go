@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+
+	"github.com/pombo/pombo/internal/sqldb"
+	"github.com/pombo/pombo/internal/webhook"
+)
+
+// This file has the searches over all tenants. Each returns keys, newest first, and
+// may name records of a tenant that has just been erased.
+
+// EventSearch selects events by an id or by a term. With neither it selects all.
+type EventSearch struct {
+	ID     string
+	Term   Term
+	Before webhook.EventKey
+	Limit  int
+}
+
+// SearchEvents returns the keys that q selects. For an id that looks generated, they
+// include any event with the same position, so the caller compares the ids.
+func (s *Store) SearchEvents(ctx context.Context, q EventSearch) ([]webhook.EventKey, error) {
+	b := &queryBuilder{}
+	switch position, _ := webhook.PositionIn(q.ID); {
+	case q.ID != "":
+		b.add(`SELECT position, tenant FROM (SELECT position, tenant FROM pombo_event_log WHERE caller_id = ? AND caller_id <> ''
+			UNION SELECT position, tenant FROM pombo_event_log WHERE position = ? AND caller_id = '') AS named WHERE`, q.ID, position)
+	case q.Term != 0:
+		b.add("SELECT position, tenant FROM pombo_terms WHERE term = ? AND", q.Term)
+	default:
+		b.add("SELECT position, tenant FROM pombo_event_log WHERE")
+	}
+	b.add(" (position, tenant) < (?, ?) ORDER BY position DESC, tenant DESC LIMIT ?", q.Before.Position, q.Before.TenantID, q.Limit)
+	return read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.EventKey) {
+		for row := range tx.Query(b.text.String(), b.args...) {
+			var key webhook.EventKey
+			row.Scan(&key.Position, &key.TenantID)
+			keys = append(keys, key)
+		}
+		return keys
+	})
+}
+
+// SearchDeliveries returns the keys of the deliveries with a status, or with any for an empty one.
+func (s *Store) SearchDeliveries(ctx context.Context, status webhook.Status, before webhook.DeliveryKey, limit int) ([]webhook.DeliveryKey, error) {
+	if status == webhook.Pending {
+		return s.searchPending(ctx, before, limit)
+	}
+	b := &queryBuilder{}
+	b.add("SELECT position, tenant, subscription FROM pombo_delivery_log WHERE (position, tenant, subscription) < (?, ?, ?)", before.Position, before.TenantID, before.Number)
+	switch status {
+	case webhook.Failed, webhook.Canceled:
+		b.add(" AND status = ? AND reason <> ''", status)
+	case webhook.Succeeded:
+		b.add(" AND status || '' = 'succeeded'") // most do, so they need no index
+	}
+	b.add(" ORDER BY position DESC, tenant DESC, subscription DESC LIMIT ?", limit)
+	return read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.DeliveryKey) {
+		for row := range tx.Query(b.text.String(), b.args...) {
+			var key webhook.DeliveryKey
+			row.Scan(&key.Position, &key.TenantID, &key.Number)
+			keys = append(keys, key)
+		}
+		return keys
+	})
+}
+
+// searchPending merges the backlogs, since an index over all pending deliveries would slow every delivery.
+func (s *Store) searchPending(ctx context.Context, before webhook.DeliveryKey, limit int) ([]webhook.DeliveryKey, error) {
+	backlogs, err := read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.SubscriptionKey) {
+		for row := range tx.Query("SELECT tenant, number FROM pombo_subscriptions WHERE pending > 0") {
+			var key webhook.SubscriptionKey
+			row.Scan(&key.TenantID, &key.Number)
+			keys = append(keys, key)
+		}
+		return keys
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.DeliveryKeys(ctx, DeliveryQuery{Subscriptions: backlogs, Statuses: []webhook.Status{webhook.Pending}, Before: before, Limit: limit})
+}
+
+// TenantNames returns the names of those of the tenants that have not been erased.
+func (s *Store) TenantNames(ctx context.Context, ids []webhook.TenantID) (map[webhook.TenantID]string, error) {
+	var inputs sqldb.Inputs
+	for _, id := range ids {
+		inputs.Add(id)
+	}
+	return read(ctx, s, func(tx *sqldb.Tx) map[webhook.TenantID]string {
+		names := map[webhook.TenantID]string{}
+		for i, row := range tx.QueryEach("SELECT name FROM pombo_tenants WHERE id = $1 AND erased = 0", inputs) {
+			var name string
+			row.Scan(&name)
+			names[ids[i]] = name
+		}
+		return names
+	})
+}
