@@ -3,6 +3,8 @@ package receiverkit
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/pombo/pombo/signing"
 )
@@ -17,9 +19,31 @@ func Profile(signedWith *signing.Scheme, secrets ...string) (*Verifier, error) {
 }
 
 // ProfileRaw is Profile for a body that is not an envelope. An event has the id, tenant and type
-// that the profile signs. Where it signs no id, one is found as for HexHMAC.
+// that the profile signs. Where it signs no id, the id is that of a header which holds only {id},
+// as for GitHub, or else is found as for HexHMAC.
 func ProfileRaw(signedWith *signing.Scheme, secrets ...string) (*Verifier, error) {
-	return newProfileVerifier(scheme{read: readProfileRaw}, signedWith, secrets)
+	v, err := newProfileVerifier(scheme{read: readProfileRaw}, signedWith, secrets)
+	if err != nil {
+		return nil, err
+	}
+	profile, described := signedWith.Profile()
+	for _, name := range slices.Sorted(maps.Keys(profile.Headers)) {
+		if profile.Headers[name] == "{id}" {
+			v.idHeader = name
+		}
+	}
+	// The other schemes all sign the id. Without this, stripping that signature from a pombo
+	// request would let its X-Signature replay it under another id.
+	if authenticate := v.authenticate; !described {
+		v.authenticate = func(v *Verifier, r request) (signing.Message, error) {
+			signed, err := authenticate(v, r)
+			if err == nil && signed.ID == "" {
+				err = fmt.Errorf("%w covers the id", signing.ErrNoSignature)
+			}
+			return signed, err
+		}
+	}
+	return v, nil
 }
 
 func newProfileVerifier(s scheme, signedWith *signing.Scheme, secrets []string) (*Verifier, error) {

@@ -1,0 +1,12 @@
+export { Pombo, type PomboOptions, type Receipt } from "./client.js";
+export { MalformedEvent, type WebhookEvent } from "./events.js";
+export { RawJSON, type NewEvent } from "./new-event.js";
+export { insertIntoOutbox } from "./outbox.js";
+export { postgresStore, type Queryable } from "./postgres-store.js";
+export { createReceiver, type Receiver, type ReceiverOptions } from "./receiver.js";
+export { redisStore, type RedisClient } from "./redis-store.js";
+export type { components, operations, paths } from "./schema.js";
+export { SignatureError, type Profile } from "./signatures.js";
+export { memoryStore, type Store, type StoreOutcome } from "./store.js";
+export { PomboError } from "./transport.js";
+export { Verifier, type RequestHeaders, type VerifierOptions } from "./verifier.js";
