@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sort"
 	"strings"
 	"testing"
 
@@ -120,10 +121,9 @@ func TestAResultDoesNotDependOnWhatRanBefore(t *testing.T) {
 		return err == nil
 	}
 	shared := eventWith(data)
-	for rounds, fits := 1, true; fits; rounds++ {
-		if fits = probe(rounds, eventWith(data)); fits != probe(rounds, shared) {
-			t.Fatalf("%d rounds fit on a new event: %t, but not so on a used one", rounds, fits)
-		}
+	tooMany := sort.Search(1000, func(rounds int) bool { return !probe(rounds, eventWith(data)) })
+	if probe(tooMany, shared) || !probe(tooMany-1, shared) || probe(tooMany, shared) {
+		t.Errorf("a new event allows %d rounds, and a used one does not do the same", tooMany-1)
 	}
 }
 

@@ -24,7 +24,7 @@ func (p *planner) call(e ast.Expr) node {
 		return logical(args, types.True)
 	case operators.Conditional:
 		return conditional(args[0], args[1], args[2])
-	case operators.NotStrictlyFalse, operators.OldNotStrictlyFalse:
+	case operators.NotStrictlyFalse, operators.OldNotStrictlyFalse: //nolint:staticcheck // a filter may call it by this name
 		return func(e *evaluation) ref.Val { return types.Bool(args[0](e) != types.False) }
 	case operators.LogicalNot:
 		return conditional(args[0], func(*evaluation) ref.Val { return types.False }, func(*evaluation) ref.Val { return types.True })

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -75,7 +74,9 @@ func Parse(data []byte, meter *work.Meter) (*Document, error) {
 		}
 		end = int(decoder.InputOffset())
 		if cap(index)-len(index) < 2 { // room for the rest, if it is as dense as the text so far
-			index = slices.Grow(index, min(int(int64(len(index))*int64(len(data)-start)/int64(start+1)), 16*len(index))+16)
+			rest := int(int64(len(index)) * int64(len(data)-start) / int64(start+1))
+			room := max(min(rest+rest/64, 16*len(index)), len(index)/8) + 16
+			index = append(make([]uint32, 0, len(index)+room), index...)
 		}
 		switch c := data[start]; {
 		case c == '[' || c == '{':

@@ -74,7 +74,8 @@ func (m *Matcher) Match(meter *work.Meter, pattern *Pattern, text string) bool {
 		m.visited = make([]uint64, len(program.Inst))
 	}
 	anchored := program.StartCond()&syntax.EmptyBeginText != 0
-	current, next := append(m.current[:0], uint32(program.Start)), m.next[:0]
+	current, next := m.current[:0], m.next[:0]
+	current = append(current, uint32(program.Start))
 	defer func() { m.current, m.next = current, next }()
 	for previous := rune(-1); ; {
 		r, width := utf8.DecodeRuneInString(text)

@@ -42,7 +42,7 @@ func summary(e *expr.Event) message {
 			if decoder.StackDepth() > 0 {
 				lines = append(lines, field(decoder.StackPointer(), "(empty)"))
 			}
-		case !isName && !strings.Contains("[]{}", string(rune(kind))):
+		case !isName && !strings.ContainsRune("[]{}", rune(kind)):
 			lines = append(lines, field(decoder.StackPointer(), value))
 		}
 		previous = kind

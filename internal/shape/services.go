@@ -42,7 +42,7 @@ func escapeDiscord(text string) string {
 		last := len(token) - 1
 		switch {
 		case strings.Contains(token, "://"):
-			if strings.Contains("<>[]\\*|`", token[last:]) { // the space ends the link, so that the backslash counts
+			if strings.ContainsAny(token[last:], "<>[]\\*|`") { // the space ends the link, so that the backslash counts
 				token = token[:last] + ` \` + token[last:]
 			}
 		case token[0] == '@':
