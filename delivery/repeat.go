@@ -64,7 +64,7 @@ func (s *Service) markRepeats(ctx context.Context, p *part) error {
 
 // checkSchema lets a repeat pass, though the schema has changed since the first.
 func (s *Service) checkSchema(ctx context.Context, e *entry) error {
-	misfit := s.Catalog.CheckFor(ctx, e.tenant, e.draft.Type, e.draft.Data)
+	misfit := s.Catalog.Check(ctx, e.tenant, e.draft.Type, e.draft.Data)
 	if misfit == nil || e.event.CallerID == "" {
 		return misfit
 	}

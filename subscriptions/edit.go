@@ -53,8 +53,11 @@ func (r *Registry) checkSigning(ctx context.Context, e *edit) error {
 		return problem.Invalid("signing: %v", err)
 	}
 	headers, current := canonical(e.private.Headers), e.private.current()
+	if _, given := headers["Webhook-Id"]; given { // a profile may write it, and otherwise pombo does
+		return problem.Invalid("headers: Webhook-Id is the sender's to set")
+	}
 	for i, scheme := range schemes {
-		for _, name := range append(scheme.HeaderNames(), "Webhook-Id") {
+		for _, name := range scheme.HeaderNames() {
 			name = http.CanonicalHeaderKey(name)
 			if _, given := headers[name]; given || name == "Authorization" && e.private.Auth != nil {
 				return problem.Invalid("headers: %s is set by the signing profile %s", name, e.Signing[i])

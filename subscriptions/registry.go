@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"strings"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -121,7 +120,7 @@ func (s *Subscription) repeats(other Subscription, draft *Draft) bool {
 // Update changes a subscription.
 func (r *Registry) Update(ctx context.Context, tenant, id string, change Change) (*Subscription, error) {
 	return r.edit(ctx, tenant, id, "subscription.updated", func(e *edit) error {
-		if change.IfMatch != "" && change.IfMatch != "*" && !strings.Contains(change.IfMatch, e.ETag()) {
+		if !input.IfMatch(change.IfMatch).Allows(e.ETag()) {
 			return problem.New(http.StatusPreconditionFailed, "subscription %s has changed since it was read; read it again, and repeat the change", id)
 		}
 		return r.apply(ctx, e, &change)

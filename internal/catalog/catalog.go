@@ -11,12 +11,12 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/schema"
@@ -62,14 +62,9 @@ type snapshot struct {
 // New returns the catalogue that a database holds.
 func New(db *sqldb.DB) *Catalog { return &Catalog{db: db} }
 
-// Check is CheckFor on behalf of no tenant.
-func (c *Catalog) Check(ctx context.Context, eventType string, data []byte) error {
-	return c.CheckFor(ctx, "", eventType, data)
-}
-
-// CheckFor returns an error unless data fits the schema of its type, if that has
+// Check returns an error unless data fits the schema of its type, if that has
 // one. A long check takes turns with other tenants' checks and expressions.
-func (c *Catalog) CheckFor(ctx context.Context, tenant, eventType string, data []byte) error {
+func (c *Catalog) Check(ctx context.Context, tenant, eventType string, data []byte) error {
 	types, err := c.read(ctx)
 	if err != nil {
 		return err
@@ -128,7 +123,7 @@ func (c *Catalog) PutIfMatch(ctx context.Context, name string, d Definition, ifM
 				return err
 			}
 		}
-		if ifMatch != "" && !matches(ifMatch, old.ETag) {
+		if !input.IfMatch(ifMatch).Allows(old.ETag) {
 			return cmp.Or(tx.Err(), error(problem.New(http.StatusPreconditionFailed,
 				"If-Match: the event type %s has changed since that ETag was read, or does not exist; read it again", name)))
 		}
@@ -140,7 +135,10 @@ func (c *Catalog) PutIfMatch(ctx context.Context, name string, d Definition, ifM
 		}
 		t.ETag = etagOf(string(document))
 		tx.Exec("INSERT INTO pombo_event_types (name, document) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET document = $2", name, string(document))
-		return nil
+		if stored == "" {
+			return audit.Record(ctx, tx, audit.Action{Name: "event_type.created", Subject: name, Changes: audit.Diff(nil, d)})
+		}
+		return audit.Record(ctx, tx, audit.Action{Name: "event_type.updated", Subject: name, Changes: audit.Diff(old.Definition, d)})
 	})
 	return t, err
 }
@@ -152,14 +150,6 @@ func decode(document string) (EventType, error) {
 }
 
 func etagOf(document string) string { return fmt.Sprintf(`"%.12x"`, sha256.Sum256([]byte(document))) }
-
-// matches also takes an ETag that a compressing proxy has marked as weak, or that has lost its quotes.
-func matches(ifMatch, etag string) bool {
-	return etag != "" && slices.ContainsFunc(strings.Split(ifMatch, ","), func(tag string) bool {
-		tag = strings.TrimPrefix(strings.TrimSpace(tag), "W/")
-		return tag == "*" || tag == etag || `"`+tag+`"` == etag
-	})
-}
 
 func (d Definition) check(ctx context.Context) error {
 	switch {
@@ -184,7 +174,7 @@ func (c *Catalog) Delete(ctx context.Context, name string) error {
 	}
 	return c.write(ctx, func(tx *sqldb.Tx) error {
 		tx.Exec("DELETE FROM pombo_event_types WHERE name = $1", name)
-		return nil
+		return audit.Record(ctx, tx, audit.Action{Name: "event_type.deleted", Subject: name})
 	})
 }
 

@@ -22,7 +22,7 @@ func TestAChangeHoldsAtOnceOnAnotherNode(t *testing.T) {
 		one, other := catalog.New(db), catalog.New(db)
 		wantFit := func(data string, want bool) {
 			t.Helper()
-			if err := other.CheckFor(t.Context(), "acme", "note", []byte(data)); (err == nil) != want {
+			if err := other.Check(t.Context(), "acme", "note", []byte(data)); (err == nil) != want {
 				t.Errorf("%s: got %v, want it to fit: %t", data, err, want)
 			}
 		}

@@ -25,15 +25,16 @@ func (a *tenant) key(role client.Role) string {
 	return testkit.Must(a.pombo.CreateKey(a.t.Context(), "a test", role))(a.t).Key
 }
 
-// Who may call each route, beside an admin. A stranger holds another tenant's token.
+// Who may call each route, beside an admin. A stranger holds another tenant's token, and a reader a read-only one.
 const (
 	publishers = "publisher"
-	readers    = "viewer token"
+	readers    = "viewer support token reader"
+	operators  = "support token"
 	managers   = "token"
-	observers  = "viewer"
-	browsers   = "viewer token stranger"
+	observers  = "viewer support"
+	browsers   = "viewer support token reader stranger"
 	admins     = ""
-	everyone   = "publisher viewer token stranger nobody impostor"
+	everyone   = "publisher viewer support portal token reader stranger nobody impostor"
 )
 
 var accessRules = map[string]string{
@@ -43,15 +44,22 @@ var accessRules = map[string]string{
 	"POST T/subscriptions": managers, "GET T/subscriptions": readers,
 	"GET T/subscriptions/{id}": readers, "PATCH T/subscriptions/{id}": managers, "DELETE T/subscriptions/{id}": managers,
 	"GET T/subscriptions/{id}/secret": managers, "POST T/subscriptions/{id}/secret/rotate": managers,
-	"POST T/subscriptions/{id}/pause": managers, "POST T/subscriptions/{id}/resume": managers,
-	"POST T/subscriptions/{id}/test": managers, "POST T/subscriptions/{id}/replay": managers, "GET T/replays/{id}": readers,
+	"POST T/subscriptions/{id}/pause": operators, "POST T/subscriptions/{id}/resume": operators,
+	"POST T/subscriptions/{id}/test": operators, "POST T/subscriptions/{id}/replay": operators, "GET T/replays/{id}": readers,
 
 	"GET T/deliveries": readers, "GET T/deliveries/{id}": readers,
-	"POST T/deliveries/{id}/replay": managers, "POST T/deliveries/{id}/cancel": managers,
+	"POST T/deliveries/{id}/replay": operators, "POST T/deliveries/{id}/cancel": operators,
 
-	"POST T/tokens": admins, "GET T/tokens": admins, "DELETE T/tokens/{id}": admins,
+	"POST T/tokens": "portal", "GET T/tokens": admins, "DELETE T/tokens/{id}": admins,
 	"POST /v1/keys": admins, "GET /v1/keys": admins, "DELETE /v1/keys/{id}": admins,
 	"GET /v1/tenants": observers, "GET T": observers, "DELETE T": admins,
+
+	"POST /v1/events": publishers, "GET /v1/events": observers, "GET /v1/deliveries": observers,
+	"POST T/subscriptions/{id}/preview": managers, "GET T/replays": readers, "POST /v1/replays": "support", "PUT T": managers,
+	"GET T/usage": readers, "GET /v1/usage": observers, "GET T/audit": readers, "GET /v1/audit": observers,
+
+	"GET /v1/signing-profiles": browsers, "GET /v1/signing-profiles/{name}": browsers,
+	"PUT /v1/signing-profiles/{name}": admins, "DELETE /v1/signing-profiles/{name}": admins,
 
 	"GET /v1/event-types": browsers, "GET /v1/event-types/{name:.+}": browsers,
 	"PUT /v1/event-types/{name:.+}": admins, "DELETE /v1/event-types/{name:.+}": admins,
@@ -75,8 +83,9 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 	callers := map[string]string{
 		"publisher": acme.key(client.Publisher), "viewer": acme.key(client.Viewer), "token": acme.token(),
 		"stranger": acme.neighbour("Acme").token(), "nobody": "", "impostor": "pombo_tok_wrong", "admin": acme.key(client.Admin),
+		"support": acme.key("support"), "portal": acme.key("portal"), "reader": field(acme.call("POST", "/tokens", `{"read_only":true}`).Want(201), "token"),
 	}
-	for _, caller := range []string{"nobody", "impostor", "stranger", "token", "viewer", "publisher", "admin"} { // an admin's calls end the token
+	for _, caller := range []string{"nobody", "impostor", "stranger", "token", "reader", "viewer", "support", "portal", "publisher", "admin"} { // an admin's calls end the token
 		pombo := acme.pombo.As(callers[caller])
 		for route, allowed := range accessRules {
 			method, _, _ := strings.Cut(route, " ")

@@ -194,6 +194,11 @@ func idsIn(response testkit.Response) (ids []string) {
 	return ids
 }
 
+// field returns the text of one field of an answer.
+func field(response testkit.Response, name string) string {
+	return fmt.Sprint(testkit.Decode[map[string]any](response)[name])
+}
+
 func same[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {

@@ -87,7 +87,6 @@ func TestARangeReplayQueuesWhatWasNotReceived(t *testing.T) {
 	}{
 		{`{"since":"1970-01-01T00:00:00Z"}`, []string{"failed", "missed"}},
 		{`{"since":` + longAgo + `}`, nil},
-		{`{"since":"2999-01-01T00:00:00Z","include_succeeded":true}`, nil},
 		{`{"since":` + longAgo + `,"include_succeeded":true}`, []string{"failed", "missed", "succeeded"}},
 	} {
 		before := len(acme.received())

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pombo/pombo/client"
@@ -156,17 +157,18 @@ func TestNotices(t *testing.T) {
 	acme.failOneByOne(1, 200)
 	acme.failOneByOne(1, 410)
 	var got []string
-	for _, request := range operator.endpoint.Await(4) {
+	for _, request := range operator.endpoint.Await(5) {
 		var notice client.FeedEvent
 		same(t, "reading a notice", json.Unmarshal([]byte(request.Body), &notice), nil)
 		got = append(got, notice.Type+" "+string(notice.Data))
 	}
 	const about = ` {"tenant":"acme","subscription_id":"books"`
-	same(t, "the notices", got[:3], []string{
-		"pombo.breaker.opened" + about + "}", "pombo.breaker.closed" + about + "}", "pombo.subscription.disabled" + about + `,"reason":"gone"}`,
+	same(t, "the notices", got[:4], []string{
+		"pombo.audit.subscription.created" + about + "}", "pombo.breaker.opened" + about + `,"last_status_code":500}`, "pombo.breaker.closed" + about + "}",
+		"pombo.subscription.disabled" + about + `,"reason":"gone","last_status_code":410}`,
 	})
-	if failed := "pombo.delivery.failed" + about; got[3] != failed+`,"count":2}` && got[3] != failed+`,"count":1}` { // a slow second one is in the next
-		t.Fatalf("got %s, want the failures gathered", got[3])
+	if failed := "pombo.delivery.failed" + about; !strings.HasPrefix(got[4], failed+`,"count":2`) && !strings.HasPrefix(got[4], failed+`,"count":1`) { // a slow second one is in the next
+		t.Fatalf("got %s, want the failures gathered", got[4])
 	}
 	wantNone(t, "the notices", operator.call("GET", "/events", "").Want(200).Body, `"data":{"tenant":"_pombo"`)
 }

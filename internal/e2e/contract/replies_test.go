@@ -115,16 +115,20 @@ func TestRepliesThatGoWrong(t *testing.T) {
 		a.subscribe()
 		same(t, "the body kept", a.awaitEnd(a.publish()).Attempts[0].ResponseBody, "?"+strings.Repeat("x", 4095))
 	})
-	service.run("a connection that was closed while idle", func(t *testing.T, a *tenant) {
+	service.run("a reused connection that is dropped after the request", func(t *testing.T, a *tenant) {
 		var last atomic.Value
 		a.endpoint.Handle(func(w http.ResponseWriter, r testkit.Request) {
 			if last.Swap(r.RemoteAddr) == r.RemoteAddr {
 				answerRaw(w, "")
 			}
 		})
-		a.subscribe()
+		a.subscribe(retryInAnAge)
+		recorded := 0
 		for range 5 {
-			same(t, "the delivery", summaryOf(a.awaitEnd(a.publish())), success)
+			d := a.awaitEnd(a.publish())
+			same(t, "the status", d.Status, client.Succeeded)
+			recorded += d.AttemptCount
 		}
+		same(t, "the requests on record", recorded, len(a.received()))
 	})
 }

@@ -154,11 +154,11 @@ func TestHeadersAreSentAndNeverShown(t *testing.T) {
 	acme.await(acme.publish(), client.Succeeded)
 	same(t, "the header", acme.endpoint.Requests()[0].Header.Get("Authorization"), "Basic c2VzYW1l")
 	for _, shown := range []testkit.Response{acme.manage("GET", "", ""), acme.manage("PATCH", "", `{}`), acme.call("GET", "/subscriptions", "")} {
-		wantNone(t, "the answer", shown.Want(200, `"header_names":["Authorization"]`).Body, "c2VzYW1l", acme.sub.Secret)
+		wantNone(t, "the answer", shown.Want(200, `"header_names":["authorization"]`).Body, "c2VzYW1l", acme.sub.Secret)
 	}
 
 	elsewhere := testkit.NewReceiver(t)
-	acme.manage("PATCH", "", `{"url":"`+acme.endpoint.URL+`/v2"}`).Want(200, "Authorization")
+	acme.manage("PATCH", "", `{"url":"`+acme.endpoint.URL+`/v2"}`).Want(200, "authorization")
 	acme.manage("PATCH", "", `{"url":"`+elsewhere.URL+`"}`).Want(422, "headers: must be given again")
 	acme.manage("PATCH", "", `{"url":"`+elsewhere.URL+`","headers":{}}`).Want(200)
 	acme.publish()
@@ -172,7 +172,7 @@ func TestTheOperatorsBranding(t *testing.T) {
 	request := acme.endpoint.Await(1)[0]
 	same(t, "the headers", []string{request.UserAgent(), request.Header.Get("X-Signature")}, []string{"Shop/2", ""})
 	same(t, "verifying", stripe.ValidatePayload([]byte(request.Body), request.Header.Get("Shop-Signature"), sub.Secret), nil)
-	acme.manage("PATCH", "", `{"headers":{"SHOP-SIGNATURE":"x"}}`).Want(422, "Shop-Signature is pombo's to set")
+	acme.manage("PATCH", "", `{"headers":{"SHOP-SIGNATURE":"x"}}`).Want(422, "Shop-Signature is set by the signing profile pombo")
 }
 
 func wantNone(t *testing.T, what, text string, secrets ...string) {
