@@ -88,6 +88,9 @@ func (m *measurement) subscriptionsOf(tenant int) []subscription {
 	for shard := range w.shards() {
 		for n := range w.Subscriptions {
 			sub := subscription{URL: m.receiver.endpointURL(tenant, shard, n), Ordered: w.OrderingKeys > 0}
+			if w.Transform {
+				sub.Transform = typicalTransform
+			}
 			if w.Filters > 0 {
 				sub.Filter = shardFilter(shard)
 			}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+
+	"github.com/google/uuid"
 )
 
 // mark precedes the event's number in its data, so that it is found in any envelope.
@@ -15,6 +17,8 @@ const mark = "~seq"
 type event struct {
 	data        []byte
 	orderingKey string
+	id          string
+	tags        []string
 }
 
 // An eventMaker makes a workload's events by number.
@@ -37,11 +41,23 @@ func (m eventMaker) event(number int) event {
 	if m.workload.OrderingKeys > 0 {
 		e.orderingKey = "key-" + strconv.Itoa(m.workload.orderingKeyOf(number))
 	}
+	if m.workload.IDs {
+		e.id = uuid.NewString()
+	}
+	for i := range m.workload.Tags {
+		if i == 0 {
+			e.tags = append(e.tags, "order:"+strconv.Itoa(number))
+		} else {
+			e.tags = append(e.tags, fmt.Sprintf("group%d:%d", i, rand.IntN(10_000)))
+		}
+	}
 	return e
 }
 
 // unnumbered is an event of the same size that no measurement counts.
 func (m eventMaker) unnumbered() event { return event{data: m.lines} }
+
+const typicalTransform = `{"ref": data.a, "kind": type, "at": timestamp, "skus": data.lines.map(line, line.sku)}`
 
 // shardFilter is the CEL expression that matches the events of one shard.
 func shardFilter(shard int) string {

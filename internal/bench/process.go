@@ -111,6 +111,18 @@ func (p *process) peakRSS() int {
 	return kibibytes << 10
 }
 
+// cpuTime is zero where there is no /proc.
+func (p *process) cpuTime() time.Duration {
+	const tick = 10 * time.Millisecond
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
+	_, afterName, _ := strings.Cut(string(stat), ") ")
+	var user, system time.Duration
+	if fields := strings.Fields(afterName); len(fields) > 12 {
+		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
+	}
+	return (user + system) * tick
+}
+
 func freeAddress() (string, error) {
 	listener, err := net.Listen("tcp", anyLoopbackPort)
 	if err != nil {

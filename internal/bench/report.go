@@ -51,6 +51,9 @@ func columnsFor(comparisons []*comparison) []column {
 			column{"against Outpost", func(c *comparison) string { return c.medianRatio(c.outpost) }},
 		)
 	}
+	columns = append(columns, column{"pombo's CPU for each", func(c *comparison) string {
+		return formatMedian(c.pomboCPU, func(micros float64) string { return fmt.Sprintf("%.0f µs", micros) })
+	}})
 	return append(columns, column{"pombo's peak RSS", func(c *comparison) string { return formatMegabytes(c.pomboPeakRSS) }})
 }
 
@@ -70,7 +73,7 @@ func writeReport(out io.Writer, comparisons []*comparison, faults []error) {
 
 	fmt.Fprintf(out, "\nRates are deliveries a second. Figures and ratios are medians of interleaved runs (%d of each), on %s/%s with %d CPUs.\n",
 		len(comparisons[0].pombo), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	fmt.Fprintln(out, "Only pombo is given batches, stored events, ordering, filters and endpoints that hang. Its peak RSS leaves out Redis.")
+	fmt.Fprintln(out, "Only pombo is given batches, stored events, ordering, filters and endpoints that hang. Its CPU and peak RSS leave out Redis and PostgreSQL.")
 	if len(faults) > 0 {
 		fmt.Fprint(out, "\nFaulty runs, whose figures cannot be trusted:\n\n")
 	}

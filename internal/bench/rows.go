@@ -34,6 +34,9 @@ var extraRows = []row{
 	{"stored", "1,000,000 events already stored", "--stored 1000000"},
 	{"hang-1000", "p99 beside 1,000 endpoints that hang", "--rate 200 --events 4000 --hang 1000 --flood 200000"},
 	{"huge", "1 MB events", "--size 1000000 --events 1000"},
+	{"tags", "two tags on each event", "--tags 2"},
+	{"ids", "random UUIDs as ids", "--ids"},
+	{"transform", "a transform", "--transform"},
 	{"filtered", "100 filtered subscriptions a tenant", "--filters 100"},
 }
 

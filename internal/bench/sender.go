@@ -31,9 +31,10 @@ type sender interface {
 }
 
 type subscription struct {
-	URL     string `json:"url"`
-	Ordered bool   `json:"ordered,omitempty"`
-	Filter  string `json:"filter,omitempty"`
+	URL       string `json:"url"`
+	Ordered   bool   `json:"ordered,omitempty"`
+	Filter    string `json:"filter,omitempty"`
+	Transform string `json:"transform,omitempty"`
 }
 
 func newSender(t target, w workload, client *http.Client) (sender, error) {
@@ -44,7 +45,7 @@ func newSender(t target, w workload, client *http.Client) (sender, error) {
 	case t.Driver == pomboDriver:
 		return pombo{newAPI(client, t, "/v1")}, nil
 	case w != w.plain():
-		return nil, errors.New("--batch, --stored, --ordering-keys and --filters need --driver pombo")
+		return nil, errors.New("--batch, --stored, --ordering-keys, --filters, --tags, --ids and --transform need --driver pombo")
 	default:
 		return outpost{newAPI(client, t, "/api/v1")}, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // pombo speaks pombo's API, which is the relay's too.
@@ -38,8 +39,15 @@ func (p pombo) publish(ctx context.Context, tenant string, events []event) error
 
 // encode avoids encoding/json, which would scan the data on CPUs that the sender needs.
 func (pombo) encode(e event) []byte {
-	if e.orderingKey == "" {
-		return fmt.Appendf(nil, `{"type":"`+eventType+`","data":%s}`, e.data)
+	body := append(make([]byte, 0, len(e.data)+200), `{"type":"`+eventType+`",`...)
+	if e.orderingKey != "" {
+		body = fmt.Appendf(body, `"ordering_key":%q,`, e.orderingKey)
 	}
-	return fmt.Appendf(nil, `{"type":"`+eventType+`","ordering_key":%q,"data":%s}`, e.orderingKey, e.data)
+	if e.id != "" {
+		body = fmt.Appendf(body, `"id":%q,`, e.id)
+	}
+	if e.tags != nil {
+		body = fmt.Appendf(body, `"tags":["%s"],`, strings.Join(e.tags, `","`))
+	}
+	return append(append(append(body, `"data":`...), e.data...), '}')
 }

@@ -13,6 +13,7 @@ import (
 
 type tableCommand struct {
 	Pombo      string        `default:"./pombo" help:"The pombo binary to measure."`
+	Postgres   string        `placeholder:"URL" help:"A PostgreSQL on loopback, in which each run gets a new database. By default pombo uses SQLite."`
 	OutpostURL string        `placeholder:"URL" help:"A running Outpost to measure too, on loopback."`
 	OutpostKey string        `env:"OUTPOST_API_KEY" placeholder:"KEY" help:"Its API key."`
 	Rows       []string      `default:"${standard_rows}" placeholder:"NAME" help:"The rows to measure. By default: ${standard_rows}. On request: ${extra_rows}."`
@@ -27,8 +28,9 @@ type comparison struct {
 	row      row
 	workload workload
 
-	relay, pombo, outpost []result // by run
-	pomboPeakRSS          int      // bytes, over all runs
+	relay, pombo, outpost []result  // by run
+	pomboPeakRSS          int       // bytes, over all runs
+	pomboCPU              []float64 // microseconds for each delivery, by run
 }
 
 // A table is the table command under way.
@@ -143,6 +145,14 @@ func (t *table) measureFreshPombo(ctx context.Context, c *comparison) error {
 	if c.workload.CertDir != "" {
 		args = append(args, "--ca-file", certFile(c.workload.CertDir))
 	}
+	if t.Postgres != "" {
+		location, drop, err := newDatabase(ctx, t.Postgres)
+		if err != nil {
+			return fmt.Errorf("--postgres: %w", err)
+		}
+		defer drop()
+		args = append(args, "--database", location)
+	}
 	p, err := startProcess(ctx, filepath.Join(t.workDir, "pombo.log"), t.Pombo, args...)
 	if err != nil {
 		return err
@@ -151,6 +161,9 @@ func (t *table) measureFreshPombo(ctx context.Context, c *comparison) error {
 
 	err = t.measureInto(ctx, &c.pombo, c.row, "pombo", target{Driver: pomboDriver, URL: p.url, APIKey: apiKey}, c.workload)
 	c.pomboPeakRSS = max(c.pomboPeakRSS, p.peakRSS())
+	if err == nil && c.workload.Stored == 0 {
+		c.pomboCPU = append(c.pomboCPU, float64(p.cpuTime().Microseconds())/float64(max(1, c.pombo[len(c.pombo)-1].Delivered)))
+	}
 	return err
 }
 

@@ -36,7 +36,7 @@ func TestTableStartsEachRunCleanAndPrintsARowForEachWorkload(t *testing.T) {
 	if runtime.GOOS == "linux" {
 		peakRSS = `\d+ MB`
 	}
-	figures := ` \| [\d,]+/s \| [\d,]+/s \| [\d.]+× \| ` + peakRSS + ` \|\n`
+	figures := ` \| [\d,]+/s \| [\d,]+/s \| [\d.]+× \| \d+ µs \| ` + peakRSS + ` \|\n`
 	for _, want := range []string{
 		"one hot subscription . `--tenants 1 --events 20`" + figures,
 		"HTTPS endpoints . `--https DIR --events 20`" + figures,

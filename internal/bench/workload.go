@@ -16,8 +16,11 @@ type workload struct {
 	Rate          float64 `placeholder:"N" help:"Events a second, open loop. Without it, as fast as they are accepted."`
 	Stored        int     `placeholder:"N" help:"Events to publish and deliver first, so that the store is not empty (pombo only)."`
 
-	OrderingKeys int `placeholder:"N" help:"Order the subscriptions, over N keys in each tenant, and check the order of first arrivals (pombo only)."`
-	Filters      int `placeholder:"N" help:"Make each subscription N times, with CEL filters of which an event matches one (pombo only)."`
+	OrderingKeys int  `placeholder:"N" help:"Order the subscriptions, over N keys in each tenant, and check the order of first arrivals (pombo only)."`
+	Filters      int  `placeholder:"N" help:"Make each subscription N times, with CEL filters of which an event matches one (pombo only)."`
+	Tags         int  `placeholder:"N" help:"Give each event N tags: one of its own, and others that many share (pombo only)."`
+	IDs          bool `name:"ids" help:"Give each event a random UUID as its id (pombo only)."`
+	Transform    bool `help:"Give each subscription a transform that picks a few fields (pombo only)."`
 
 	Delay   time.Duration `placeholder:"DURATION" help:"Time an endpoint takes to answer."`
 	Fail    float64       `placeholder:"SHARE" help:"Share of replies, 0 to 1, that are a 500. First attempts are timed; retries are not waited for."`
@@ -32,8 +35,8 @@ func (w workload) check() error {
 	switch {
 	case min(w.Tenants, w.Subscriptions, w.Events, w.Size, w.Publishers, w.Batch) < 1:
 		return errors.New("--tenants, --subs, --events, --size, --conc and --batch must be at least 1")
-	case min(w.Stored, w.OrderingKeys, w.Filters, w.Hang, w.Flood) < 0 || w.Rate < 0 || w.Delay < 0:
-		return errors.New("--stored, --ordering-keys, --filters, --hang, --flood, --rate and --delay must not be negative")
+	case min(w.Stored, w.OrderingKeys, w.Filters, w.Tags, w.Hang, w.Flood) < 0 || w.Rate < 0 || w.Delay < 0:
+		return errors.New("--stored, --ordering-keys, --filters, --tags, --hang, --flood, --rate and --delay must not be negative")
 	case w.Fail < 0 || w.Fail > 1:
 		return errors.New("--fail must be from 0 to 1, such as 0.1 for 10%")
 	case w.Flood > 0 && w.Hang == 0:
@@ -49,6 +52,7 @@ func (w workload) check() error {
 // plain leaves out the features that only pombo's API has.
 func (w workload) plain() workload {
 	w.Batch, w.Stored, w.OrderingKeys, w.Filters = 1, 0, 0, 0
+	w.Tags, w.IDs, w.Transform = 0, false, false
 	return w
 }
 

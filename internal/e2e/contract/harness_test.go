@@ -199,7 +199,7 @@ func field(response testkit.Response, name string) string {
 	return fmt.Sprint(testkit.Decode[map[string]any](response)[name])
 }
 
-func same[T any](t *testing.T, what string, got, want T) {
+func same[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		t.Fatalf("%s: got %.2000s, want %.2000s", what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
