@@ -9,12 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/gorilla/mux"
 
-	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/api"
 	"github.com/pombo/pombo/internal/testkit"
 )
@@ -85,10 +83,11 @@ type documentedTour struct {
 	service    *testkit.Service
 	operations map[string]docNode
 	seen       map[string]bool // an operation's name and a status
+	headers    []string        // of each request, as names and values
 }
 
 func newDocumentedTour(t *testing.T) documentedTour {
-	return documentedTour{t, testkit.Start(t), loadOpenAPI(t).operations(), map[string]bool{}}
+	return documentedTour{t, testkit.Start(t), loadOpenAPI(t).operations(), map[string]bool{}, nil}
 }
 
 const documentedExample = "the document's example"
@@ -108,7 +107,7 @@ func (d documentedTour) call(call, id, body string, status int) testkit.Response
 
 	method, path, _ := strings.Cut(call, " ")
 	path = strings.NewReplacer("{tenant}", "acme", "{id}", url.PathEscape(id), "{name}", url.PathEscape(id)).Replace(path)
-	response := d.service.Call(method, path, body).Want(status)
+	response := d.service.Call(method, path, body, d.headers...).Want(status)
 	documented := operation.child("responses", strconv.Itoa(status))
 	if documented.value == nil && status >= 400 {
 		documented = operation.child("responses", "default")
@@ -117,6 +116,9 @@ func (d documentedTour) call(call, id, body string, status int) testkit.Response
 		d.t.Fatalf("%s: %d is not in the document", name, status)
 	}
 	documented.resolved().wantContent(name, response.Header, response.Body)
+	if documented.resolved().child("headers", "ETag").value != nil && response.Header.Get("ETag") == "" {
+		d.t.Errorf("%s: the document has an ETag, and the answer has none", name)
+	}
 	d.seen[name+" "+strconv.Itoa(status)] = true
 	return response
 }
@@ -136,6 +138,10 @@ func TestOpenAPIDescribesRealAnswers(t *testing.T) {
 	tour.events()
 	tour.deliveries(receiver)
 	tour.service.AwaitIdle("acme")
+	tour.signingProfiles()
+	tour.conditionalChanges()
+	tour.shapes(receiver)
+	tour.records()
 	tour.endings()
 	tour.overQuota(receiver)
 	tour.commonErrors()
@@ -152,124 +158,10 @@ func TestOpenAPIDescribesRealAnswers(t *testing.T) {
 	for _, request := range receiver.Await(1) {
 		webhook.child("requestBody").wantContent("a webhook", request.Header, request.Body)
 		for _, header := range webhook.child("parameters").children() {
-			header.child("schema").wantFits(header.child("name").text(), request.Header.Get(header.child("name").text()))
-		}
-	}
-}
-
-func (d documentedTour) catalogAndAccess() {
-	d.call("GET T", "", "", 200)
-	d.call("PUT /v1/event-types/{name}", "invoice.paid", documentedExample, 200)
-	d.call("PUT /v1/event-types/{name}", "with/slash", `{}`, 200)
-	d.call("PUT /v1/event-types/{name}", "a", `{"schema":7}`, 422)
-	d.call("GET /v1/event-types/{name}", "invoice.paid", "", 200)
-	d.call("GET /v1/event-types?limit=1", "", "", 200)
-	d.call("DELETE /v1/event-types/{name}", "with/slash", "", 204)
-
-	key, token := d.create("POST /v1/keys", "", documentedExample, 201), d.create("POST T/tokens", "", documentedExample, 201)
-	d.call("GET /v1/keys", "", "", 200)
-	d.call("GET T/tokens", "", "", 200)
-	d.call("DELETE /v1/keys/{id}", key, "", 204)
-	d.call("DELETE T/tokens/{id}", token, "", 204)
-}
-
-func (d documentedTour) subscriptions(receiver *testkit.Receiver) {
-	billing := `{"id":"billing","url":"` + receiver.URL + `","headers":{"X-Key":"k"},"metadata":{"a":"b"},"retry_statuses":[404]}`
-	d.call("POST T/subscriptions", "", billing, 201)
-	d.call("POST T/subscriptions", "", billing, 200)
-	d.call("POST T/subscriptions", "", `{"id":"billing","url":"`+receiver.URL+`"}`, 409)
-	d.call("POST T/subscriptions", "", `{}`, 422)
-	d.call("PATCH T/subscriptions/{id}", "billing", documentedExample, 200)
-	d.call("PATCH T/subscriptions/{id}", "billing", `{"max_in_flight":0}`, 422)
-	d.call("GET T/subscriptions/{id}/secret", "billing", "", 200)
-	d.call("POST T/subscriptions/{id}/secret/rotate", "billing", documentedExample, 200)
-	d.call("POST T/subscriptions/{id}/test", "billing", documentedExample, 200)
-	d.call("POST T/subscriptions/{id}/pause", "billing", "", 200)
-}
-
-func (d documentedTour) events() {
-	for _, status := range []int{202, 200} {
-		d.call("POST T/events", "", documentedExample, status)
-		d.call("POST T/events/batch", "", documentedExample, status)
-	}
-	for status, event := range map[int]string{
-		409: `{"id":"invoice-1042-paid","type":"a","data":1}`,
-		413: `{"type":"a","data":"` + strings.Repeat("x", 1<<20) + `"}`,
-		422: `{"type":"invoice.paid","data":1}`,
-	} {
-		d.call("POST T/events", "", event, status)
-		d.call("POST T/events/batch", "", `{"events":[`+event+`]}`, status)
-	}
-	d.call("GET T/subscriptions", "", "", 200).Want(200, "last_filter_error")
-	later := time.Now().Add(time.Hour).Format(time.RFC3339)
-	d.call("DELETE T/events/{id}", d.create("POST T/events", "", `{"type":"a","data":null,"deliver_at":"`+later+`"}`, 202), "", 204)
-	d.call("GET T/events", "", "", 200).Want(200, "erased", "deliver_at", "ordering_key")
-	d.call("GET T/events/{id}", "invoice-1042-paid", "", 200)
-	d.call("GET T/feed", "", "", 200)
-	others := testkit.Must(d.service.Tenant("other").Feed(d.t.Context(), client.FeedQuery{}))(d.t)
-	d.call("GET T/feed?cursor="+others.NextCursor, "", "", 410)
-}
-
-func (d documentedTour) deliveries(receiver *testkit.Receiver) {
-	const since = `{"since":"2000-01-01T00:00:00Z"}`
-	id := d.service.AwaitStatus("acme", "invoice-1042-paid", client.Pending).ID
-	d.call("GET T/deliveries?status=pending", "", "", 200)
-	d.call("POST T/deliveries/{id}/cancel", id, "", 200)
-	d.call("POST T/deliveries/{id}/replay", id, "", 202)
-
-	receiver.Answer(410, 200)
-	d.call("POST T/subscriptions/{id}/resume", "billing", "", 200)
-	d.service.AwaitStatus("acme", "invoice-1042-paid", client.Failed)
-	d.call("GET T/deliveries/{id}", id, "", 200)
-	d.call("GET T/subscriptions/{id}", "billing", "", 200).Want(200, "disabled_reason")
-	d.call("POST T/deliveries/{id}/cancel", id, "", 409)
-	d.call("POST T/deliveries/{id}/replay", id, "", 409)
-	d.call("POST T/subscriptions/{id}/replay", "billing", since, 409)
-
-	d.call("POST T/subscriptions/{id}/resume", "billing", strings.Replace(since, "since", "replay_since", 1), 200).Want(200, "replay_id")
-	d.call("GET T/replays/{id}", d.create("POST T/subscriptions/{id}/replay", "billing", since, 202), "", 200)
-	d.service.AwaitStatus("acme", "invoice-1042-paid", client.Succeeded)
-	d.call("GET T/deliveries", "", "", 200)
-}
-
-func (d documentedTour) endings() {
-	for _, call := range []string{"GET /v1/tenants?search=ac", "GET /healthz", "GET /readyz", "GET /metrics", "GET /openapi.yaml"} {
-		d.call(call, "", "", 200)
-	}
-	d.call("DELETE T/subscriptions/{id}", "billing", "", 204)
-	d.call("DELETE T", "", "", 202)
-}
-
-func (d documentedTour) overQuota(receiver *testkit.Receiver) {
-	d.service = testkit.Start(d.t, "--in-memory", "--tenant-backlog", "1KiB")
-	d.service.Subscribe("acme", receiver.URL, `"paused":true`)
-	const event = `{"type":"a","data":1}`
-	testkit.Eventually(d.t, "the quota", func() bool { return d.service.Call("POST", "/v1/tenants/acme/events", event).Status == 429 })
-	d.call("POST T/events", "", event, 429)
-	d.call("POST T/events/batch", "", `{"events":[`+event+`]}`, 429)
-}
-
-func (d documentedTour) commonErrors() {
-	stranger, publisher := d, d
-	stranger.service = d.service.As("")
-	publisher.service = d.service.As(testkit.Must(d.service.CreateKey(d.t.Context(), "p", client.Publisher))(d.t).Key)
-	for name, operation := range d.operations {
-		hasBody := operation.child("requestBody").value != nil
-		if operation.child("security").value == nil {
-			stranger.call(name, "x", "", 401)
-			if !strings.HasPrefix(operation.child("operationId").text(), "publish") {
-				publisher.call(name, "x", "", 403)
+			name := header.child("name").text()
+			if value := request.Header.Get(name); value != "" || header.child("required").value == true {
+				header.child("schema").wantFits(name, value)
 			}
-		}
-		if hasBody {
-			d.call(name, "x", "{", 400)
-		}
-		if operation.child("responses", "404").value != nil {
-			body := ""
-			if hasBody {
-				body = documentedExample
-			}
-			d.call(name, "absent", body, 404)
 		}
 	}
 }

@@ -25,7 +25,7 @@ async function awaitDelivery(event_id: string, status: components["schemas"]["De
 
 const params = { path: { tenant } };
 const subscription = await ok(pombo.POST("/v1/tenants/{tenant}/subscriptions", { params, body: { url, event_types: ["invoice.*"] } }));
-assert.ok(subscription.secret.startsWith("whsec_"));
+assert.ok("secret" in subscription && subscription.secret.startsWith("whsec_")); // a dry run has none
 
 const event = await ok(pombo.POST("/v1/tenants/{tenant}/events", { params, body: { type: "invoice.paid", data: { amount: 4900 } } }));
 assert.equal(event.deliveries, 1);
@@ -37,6 +37,7 @@ const replay = await ok(
     body: { since: event.timestamp },
   }),
 );
+assert.ok("subscription_id" in replay);
 assert.equal(replay.subscription_id, subscription.id);
 assert.equal((await awaitDelivery(event.id, "succeeded")).attempt_count, 2);
 
