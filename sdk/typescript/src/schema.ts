@@ -49,10 +49,34 @@ export interface paths {
         put?: never;
         /**
          * Publish a batch of events
-         * @description Stores all or none: one bad event refuses them all, and is named by its index. A batch may have
+         * @description Stores all or none: one bad event refuses them all, and each bad one is named by its index. A batch may have
          *     1,000 events and 16 MiB, and make 10,000 deliveries. Needs an admin or publisher key.
          */
         post: operations["publishBatch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Search all tenants' events
+         * @description Give id or tag, not both. An event has a status if any of its deliveries does. Needs an admin, support or viewer key.
+         */
+        get: operations["searchEvents"];
+        put?: never;
+        /**
+         * Publish a batch of events for many tenants
+         * @description Stores all or none, within the limits of one tenant's batch. Needs an admin or publisher key.
+         */
+        post: operations["publishAcrossTenants"];
         delete?: never;
         options?: never;
         head?: never;
@@ -171,8 +195,8 @@ export interface paths {
         /**
          * Change a subscription
          * @description A field that is left out stays as it is, and null returns it to its default. The change holds at once,
-         *     for waiting deliveries too. Moving url to another origin needs headers given again, if it has any.
-         *     Lists, headers and metadata are each replaced whole.
+         *     for waiting deliveries too. Moving url to another origin needs headers, auth and tls given again, if it has them.
+         *     Lists and objects are each replaced whole.
          */
         patch: operations["updateSubscription"];
         trace?: never;
@@ -194,7 +218,7 @@ export interface paths {
         };
         /**
          * Reveal the signing secret
-         * @description Needs an admin key or the tenant's token.
+         * @description It is recorded in the audit trail. Needs an admin key, or a token that is not read-only.
          */
         get: operations["getSecret"];
         put?: never;
@@ -280,7 +304,7 @@ export interface paths {
         put?: never;
         /**
          * Resume a subscription
-         * @description Makes a paused or disabled subscription active, closes its breaker and lifts any hold.
+         * @description Makes a paused or disabled subscription active, closes its breaker, lifts any hold, and sends its scheduled retries now.
          */
         post: operations["resumeSubscription"];
         delete?: never;
@@ -308,9 +332,37 @@ export interface paths {
         put?: never;
         /**
          * Send a test event
-         * @description Sends a signed sample event now, once. It is not stored and not retried.
+         * @description Sends a signed sample event now, once. It is not stored and not retried. A success ends a run of failures.
          */
         post: operations["testSubscription"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tenants/{tenant}/subscriptions/{id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+                /** @description The id of the thing that the path names. */
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview what a subscription would get
+         * @description Shapes and signs an event, and sends nothing. A filter or a transform that fails on the event gets a 422.
+         */
+        post: operations["previewSubscription"];
         delete?: never;
         options?: never;
         head?: never;
@@ -347,6 +399,49 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/replays": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replay a range of events for all tenants
+         * @description Starts a replay for each subscription that has something to get. Repeating it queues nothing twice. Needs an admin or support key.
+         */
+        post: operations["replayAllTenants"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tenants/{tenant}/replays": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+            };
+            cookie?: never;
+        };
+        /** List replays */
+        get: operations["listReplays"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/tenants/{tenant}/replays/{id}": {
         parameters: {
             query?: never;
@@ -364,6 +459,26 @@ export interface paths {
         };
         /** Get a replay's progress */
         get: operations["getReplay"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Search all tenants' deliveries
+         * @description Give id or tag, not both. The id may be an event's or a delivery's. Needs an admin, support or viewer key.
+         */
+        get: operations["searchDeliveries"];
         put?: never;
         post?: never;
         delete?: never;
@@ -485,7 +600,7 @@ export interface paths {
         };
         /**
          * List tenants
-         * @description Needs an admin or viewer key.
+         * @description Needs an admin, support or viewer key.
          */
         get: operations["listTenants"];
         put?: never;
@@ -511,16 +626,113 @@ export interface paths {
         };
         /**
          * Get a tenant's counts and health
-         * @description Needs an admin or viewer key.
+         * @description Needs an admin, support or viewer key.
          */
         get: operations["getTenant"];
-        put?: never;
+        /**
+         * Set a tenant's name, addresses and metadata
+         * @description A field that is left out stays as it is. Needs an admin key or the tenant's token. A token may change only emails,
+         *     and an address that it adds gets no mail until its owner has confirmed it.
+         */
+        put: operations["updateTenant"];
         post?: never;
         /**
          * Erase a tenant
          * @description Ends its tokens and deliveries at once, and erases all its data as a job that survives a restart. Needs an admin key.
          */
         delete: operations["eraseTenant"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tenants/{tenant}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+            };
+            cookie?: never;
+        };
+        /**
+         * List a tenant's usage
+         * @description By UTC day, oldest first, kept for 400 days. A day with no usage is left out.
+         */
+        get: operations["listTenantUsage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List all tenants' usage
+         * @description By UTC day, oldest first, kept for 400 days. A day with no usage is left out. Needs an admin, support or viewer key.
+         */
+        get: operations["listUsage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/tenants/{tenant}/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+            };
+            cookie?: never;
+        };
+        /**
+         * List a tenant's audit trail
+         * @description Every change and every reveal of a secret, kept for 400 days.
+         */
+        get: operations["listTenantAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the whole audit trail
+         * @description Every change and every reveal of a secret, kept for 400 days. Needs an admin, support or viewer key.
+         */
+        get: operations["listAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -548,7 +760,7 @@ export interface paths {
         /**
          * Create a tenant token and a portal link
          * @description A token manages its own tenant's subscriptions, reads its events, feed and deliveries, replays,
-         *     and reads the event types. Needs an admin key.
+         *     and reads the event types. Needs an admin or portal key.
          */
         post: operations["createToken"];
         delete?: never;
@@ -627,6 +839,51 @@ export interface paths {
          * @description Needs an admin key.
          */
         delete: operations["revokeKey"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/signing-profiles": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List signing profiles */
+        get: operations["listSigningProfiles"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/signing-profiles/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The profile's name. */
+                name: components["parameters"]["profile"];
+            };
+            cookie?: never;
+        };
+        /** Get a signing profile */
+        get: operations["getSigningProfile"];
+        /**
+         * Add or replace a signing profile
+         * @description Subscriptions that have it sign the new way from then on. A built-in one cannot be changed. Needs an admin key.
+         */
+        put: operations["putSigningProfile"];
+        post?: never;
+        /**
+         * Delete a signing profile
+         * @description One that is in use or built in cannot be deleted. Needs an admin key.
+         */
+        delete: operations["deleteSigningProfile"];
         options?: never;
         head?: never;
         patch?: never;
@@ -726,7 +983,7 @@ export interface paths {
         };
         /**
          * Get Prometheus metrics
-         * @description Needs an admin or viewer key.
+         * @description Needs an admin, support or viewer key.
          */
         get: operations["getMetrics"];
         put?: never;
@@ -768,7 +1025,8 @@ export interface webhooks {
         /**
          * What a subscription's URL gets
          * @description Every attempt sends the same body, signed afresh. Verify either signature against the raw bytes, and
-         *     deduplicate on tenant and id. A subscription whose body is "raw" gets the data alone.
+         *     deduplicate on tenant and id. This is what the default settings send: body and transform
+         *     change the body, and signing changes the headers that hold signatures and timestamps.
          */
         post: operations["receiveEvent"];
         delete?: never;
@@ -782,6 +1040,13 @@ export interface components {
     schemas: {
         /** @description Unique in its tenant, and case-sensitive. */
         Id: string;
+        /** @description Your id for a customer. */
+        TenantId: string;
+        /**
+         * @description Something to find an event by, of 128 bytes at most.
+         * @example order:1042
+         */
+        Tag: string;
         /** @example invoice.paid */
         TypeName: string;
         /**
@@ -798,8 +1063,8 @@ export interface components {
             type: components["schemas"]["TypeName"];
             /** @description Any JSON value, of 1 MiB and 128 levels at most. Receivers get these very bytes. */
             data: unknown;
-            /** @description Makes the call safe to repeat. Generated when left out. */
-            id?: components["schemas"]["Id"];
+            /** @description Makes the call safe to repeat. Generated when left out. An integer is taken as its digits. */
+            id?: components["schemas"]["Id"] | number;
             /**
              * Format: date-time
              * @description When it happened. By default, when it is accepted.
@@ -812,6 +1077,14 @@ export interface components {
              * @description Holds the event back until then, 30 days ahead at most.
              */
             deliver_at?: string;
+            /** @description Searches, filters and transforms see them. They are not in the body. */
+            tags?: components["schemas"]["Tag"][];
+        };
+        TenantEvent: components["schemas"]["NewEvent"] & {
+            tenant: components["schemas"]["TenantId"];
+        };
+        MixedBatch: {
+            events: components["schemas"]["TenantEvent"][];
         };
         Batch: {
             events: components["schemas"]["NewEvent"][];
@@ -821,6 +1094,8 @@ export interface components {
             type: components["schemas"]["TypeName"];
             /** Format: date-time */
             timestamp: string;
+            /** @description Present in a batch for many tenants. */
+            tenant?: string;
             /** @description How many subscriptions want the event. */
             deliveries: number;
         };
@@ -838,6 +1113,35 @@ export interface components {
             timestamp: string;
             /** @description As published, byte for byte. */
             data: unknown;
+            /** @description Present in a test event. */
+            test?: boolean;
+        };
+        /** @description The body of a batch. It has 1 MiB at most, unless it holds one event. */
+        Envelopes: {
+            events: components["schemas"]["Envelope"][];
+        };
+        /** @description One of pombo's own events, which the subscriptions of the tenant _pombo get. */
+        Notice: components["schemas"]["Envelope"] & {
+            /** @enum {string} */
+            type?: "pombo.breaker.opened" | "pombo.breaker.closed" | "pombo.subscription.disabled" | "pombo.delivery.failed" | "pombo.certificate.expiring" | "pombo.storage.low" | "pombo.audit.subscription.created" | "pombo.audit.subscription.updated" | "pombo.audit.subscription.deleted";
+            data?: components["schemas"]["NoticeData"];
+        };
+        /** @description A notice has those of these fields that concern it. */
+        NoticeData: {
+            tenant?: string;
+            tenant_name?: string;
+            subscription_id?: string;
+            reason?: string;
+            /** @description Deliveries that have failed since the last such notice. */
+            count?: number;
+            last_status_code?: number;
+            /**
+             * Format: date-time
+             * @description Of the client certificate.
+             */
+            expires_at?: string;
+            used_bytes?: number;
+            limit_bytes?: number;
         };
         Event: components["schemas"]["Envelope"] & {
             /** Format: date-time */
@@ -847,6 +1151,19 @@ export interface components {
             deliver_at?: string;
             /** @description Present once the event is erased, when its data is null. */
             erased?: boolean;
+            tags?: string[];
+            /** @description Absent in lists. */
+            subscriptions?: components["schemas"]["Fate"][];
+        };
+        /** @description What became of an event for one subscription. */
+        Fate: {
+            subscription_id: components["schemas"]["Id"];
+            delivery: components["schemas"]["Delivery"] | null;
+            /**
+             * @description Why there is no delivery.
+             * @enum {string}
+             */
+            reason?: "disabled" | "not_wanted" | "created_later";
         };
         FeedPage: {
             data: components["schemas"]["Envelope"][];
@@ -854,7 +1171,7 @@ export interface components {
             next_cursor: string;
         };
         SubscriptionSettings: {
-            /** @description Where to POST. It may not hold a user name or password; use headers. */
+            /** @description Where to POST. A user name and password in it move to auth. */
             url?: string;
             paused?: boolean | null;
             /** @description 1 KiB at most. */
@@ -863,15 +1180,12 @@ export interface components {
             metadata?: {
                 [key: string]: string;
             } | null;
-            /**
-             * @description raw sends the data alone. The default is envelope.
-             * @enum {string|null}
-             */
-            body?: "envelope" | "raw" | null;
-            /** @description Exact names, or prefixes such as invoice.*. None means all. */
+            /** @description The default is envelope. */
+            body?: components["schemas"]["Body"] | null;
+            /** @description Names, in which * stands for any text, as in invoice.*. None means all. */
             event_types?: string[] | null;
             /**
-             * @description A CEL expression over type and data.
+             * @description A CEL expression over id, tenant, type, timestamp, tags and data.
              * @example data.amount >= 1000
              */
             filter?: string | null;
@@ -891,6 +1205,81 @@ export interface components {
             retry_schedule?: components["schemas"]["Duration"][] | null;
             /** @description 4xx statuses to retry instead of failing at once, other than 410. */
             retry_statuses?: number[] | null;
+            /** @description 3xx statuses that mean delivered. They are still never followed. */
+            success_statuses?: number[] | null;
+            /**
+             * @description A CEL expression whose value is the body, or the text of a chat message.
+             * @example {"cents": data.amount}
+             */
+            transform?: string | null;
+            /** @description Sends several events in one request. It cannot go with a chat body. */
+            batch?: components["schemas"]["Batching"] | null;
+            /** @description The names of signing profiles. The default is the operator's, normally pombo. */
+            signing?: string[] | null;
+            auth?: components["schemas"]["Auth"] | null;
+            tls?: components["schemas"]["TLS"] | null;
+            /** @description When the endpoint recovers, send once more what ran out of retries while it was down. The default is true unless it is ordered. */
+            catch_up?: boolean | null;
+        };
+        /**
+         * @description raw is the data alone, and the last three are chat messages.
+         * @enum {string}
+         */
+        Body: "envelope" | "raw" | "cloudevents" | "slack" | "teams" | "discord";
+        Batching: {
+            max_events: number;
+            /** @description How long an event may wait for others: 0s by default, 60s at most. */
+            max_wait?: components["schemas"]["Duration"];
+        };
+        /** @description How pombo logs in to the endpoint. Credentials are encrypted, and never shown. */
+        Auth: {
+            /** @enum {string} */
+            type: "basic" | "oauth2";
+            /** @description For basic. */
+            username?: string;
+            /** @description For basic. */
+            password?: string;
+            /** @description Required for oauth2, which uses the client credentials grant. */
+            token_url?: string;
+            /** @description Required for oauth2. */
+            client_id?: string;
+            /** @description Required for oauth2. */
+            client_secret?: string;
+            scopes?: string[];
+            audience?: string;
+        };
+        AuthSummary: {
+            /** @enum {string} */
+            type: "basic" | "oauth2";
+            token_url?: string;
+            scopes?: string[];
+            audience?: string;
+        };
+        /** @description Its texts are PEM. They are encrypted, and never shown. */
+        TLS: {
+            /** @description A client certificate, and any intermediates. */
+            cert?: string;
+            /** @description Its private key. */
+            key?: string;
+            /** @description Roots that are trusted for this subscription alone. */
+            ca?: string;
+            /** @description Allows TLS 1.2 suites without forward secrecy. */
+            legacy?: boolean;
+        };
+        TLSSummary: {
+            /**
+             * Format: date-time
+             * @description It is null without a client certificate.
+             */
+            cert_expires_at: string | null;
+            has_ca: boolean;
+            legacy: boolean;
+        };
+        SubscriptionCheck: {
+            /** @description It is false if the subscription exists with these settings. */
+            new: boolean;
+            /** @description How many more subscriptions the tenant may have. */
+            spare: number;
         };
         NewSubscription: components["schemas"]["SubscriptionSettings"] & {
             /** @description Where to POST. */
@@ -899,6 +1288,8 @@ export interface components {
             id?: components["schemas"]["Id"];
             /** @description 16 to 256 bytes. Generated when left out. */
             secret?: string;
+            /** @description Lets an admin key bring a secret that is shorter than 16 bytes. */
+            weak_secret?: boolean;
         };
         Subscription: {
             id: components["schemas"]["Id"];
@@ -908,8 +1299,7 @@ export interface components {
             metadata: {
                 [key: string]: string;
             };
-            /** @enum {string} */
-            body: "envelope" | "raw";
+            body: components["schemas"]["Body"];
             event_types: string[];
             filter: string;
             ordered: boolean;
@@ -920,6 +1310,19 @@ export interface components {
             retry_schedule: components["schemas"]["Duration"][];
             retry_statuses: number[];
             header_names: string[];
+            success_statuses: number[];
+            transform: string;
+            /** @description Absent unless it takes batches. */
+            batch?: components["schemas"]["Batching"];
+            signing: string[];
+            catch_up: boolean;
+            auth: components["schemas"]["AuthSummary"] | null;
+            tls: components["schemas"]["TLSSummary"] | null;
+            /**
+             * Format: date-time
+             * @description It is null except during a rotation.
+             */
+            previous_secret_expires_at: string | null;
             /** @enum {string} */
             status: "active" | "paused" | "disabled";
             paused: boolean;
@@ -931,6 +1334,12 @@ export interface components {
             updated_at: string;
         };
         Health: {
+            /**
+             * @description new means no attempt yet, and failing that the latest attempt failed.
+             * @enum {string}
+             */
+            state: "new" | "healthy" | "failing" | "held" | "paused" | "disabled";
+            last_failure: components["schemas"]["Failure"] | null;
             /** @enum {string} */
             breaker: "closed" | "open" | "half_open";
             /**
@@ -947,6 +1356,14 @@ export interface components {
             filter_errors: number;
             last_filter_error?: string;
         };
+        /** @description The latest attempt that did not succeed. */
+        Failure: {
+            delivery_id: string;
+            /** Format: date-time */
+            at: string;
+            status_code: number | null;
+            error: string | null;
+        };
         CreatedSubscription: components["schemas"]["Subscription"] & components["schemas"]["Secret"];
         ResumedSubscription: components["schemas"]["Subscription"] & {
             /** @description Present if replay_since was given. */
@@ -957,10 +1374,14 @@ export interface components {
             secret: string;
             /** @description The same in the form that Standard Webhooks and Svix libraries take. */
             standard_secret: string;
+            /** @description With the ed25519 profile: the key that verifies, as whpk_ and base64. */
+            public_key?: string;
         };
         Rotation: {
             /** @description 16 to 256 bytes. Generated when left out. */
             secret?: string;
+            /** @description Lets an admin key bring a secret that is shorter than 16 bytes. */
+            weak_secret?: boolean;
             /** @description How long the old secret signs too: 24h by default, 30d at most. 0s ends all older secrets. */
             grace?: components["schemas"]["Duration"];
         };
@@ -975,10 +1396,63 @@ export interface components {
             /** @description The sample's type. Its data is the catalogue's example, if there is one. */
             type?: components["schemas"]["TypeName"];
         };
+        /** @description Give event_id, or else type and data. A filter, transform or body stands in for the subscription's own. */
+        Trial: {
+            event_id?: components["schemas"]["Id"];
+            type?: components["schemas"]["TypeName"];
+            /** @description Any JSON value. */
+            data?: unknown;
+            tags?: components["schemas"]["Tag"][];
+            filter?: string | null;
+            transform?: string | null;
+            body?: components["schemas"]["Body"] | null;
+        };
+        SentRequest: {
+            /** @description The values of credentials are hidden. */
+            headers: {
+                [key: string]: string;
+            };
+            body: string;
+        };
+        Preview: components["schemas"]["SentRequest"] & {
+            /** @description Whether the event passes event_types and the filter. */
+            matches: boolean;
+        };
+        /** @description Templates may hold {id}, {tenant}, {type}, {timestamp} and {timestamp_ms}. The key is the whole secret. */
+        SigningRecipe: {
+            /** @enum {string} */
+            algorithm: "hmac-sha256" | "hmac-sha512" | "hmac-sha1";
+            /** @description A template of what is signed. It must hold {body}. */
+            content: string;
+            /** @enum {string} */
+            encoding: "hex" | "base64";
+            /** @description Joins the signatures of a rotation. Without it, the oldest live secret alone signs. */
+            separator?: string;
+            /** @description A template for each header. One must hold {signature}. */
+            headers: {
+                [key: string]: string;
+            };
+        };
+        /** @description It has the fields of its recipe, unless it is a built-in one that no recipe can describe. */
+        SigningProfile: {
+            name: string;
+            built_in: boolean;
+            /** @description It signs no timestamp, so whoever captures a request can send it again. */
+            open_to_replay: boolean;
+            header_names: string[];
+            algorithm?: string;
+            content?: string;
+            encoding?: string;
+            separator?: string;
+            headers?: {
+                [key: string]: string;
+            };
+        };
         /** @enum {string} */
         DeliveryStatus: "pending" | "succeeded" | "failed" | "canceled";
         Delivery: {
             id: string;
+            tenant: string;
             event_id: components["schemas"]["Id"];
             event_type: components["schemas"]["TypeName"];
             subscription_id: components["schemas"]["Id"];
@@ -987,9 +1461,11 @@ export interface components {
              * @description Why it waits, failed or was canceled. It is null once it has succeeded.
              * @enum {string|null}
              */
-            reason: "sending" | "queued" | "scheduled" | "retry_scheduled" | "held" | "breaker_open" | "paused" | "rate_limited" | "ordering" | "rejected" | "gone" | "address_refused" | "retries_exhausted" | "subscription_disabled" | "subscription_deleted" | "event_erased" | "canceled" | null;
+            reason: "sending" | "queued" | "scheduled" | "retry_scheduled" | "held" | "breaker_open" | "paused" | "rate_limited" | "ordering" | "batching" | "rejected" | "gone" | "address_refused" | "retries_exhausted" | "filter_failed" | "transform_failed" | "not_wanted" | "subscription_disabled" | "subscription_deleted" | "event_erased" | "canceled" | null;
             /** @description The reason in plain words, with what to do. */
             explanation?: string;
+            /** @description Why its filter or its transform failed. */
+            error?: string;
             attempt_count: number;
             /**
              * Format: date-time
@@ -1001,9 +1477,15 @@ export interface components {
             last_status_code?: number;
             /** @description Oldest first. Absent in lists. */
             attempts?: components["schemas"]["Attempt"][];
+            /** @description What its last attempt sent, or of a batch its own part. Absent in lists, and once the event is erased. */
+            body?: string;
         };
         Attempt: {
             number: number;
+            /** @description Where it went. It is null if the version that made it kept no URL. */
+            url: string | null;
+            /** @description How many events shared the request, if the subscription takes batches. */
+            batch_size?: number;
             /** Format: date-time */
             started_at: string;
             duration_ms: number;
@@ -1015,23 +1497,33 @@ export interface components {
             location: string | null;
             /** @description The first 4 KiB, for tests and for attempts that did not succeed. */
             response_body: string | null;
+            /** @description Present for a test. */
+            request?: components["schemas"]["SentRequest"];
         };
         ReplayRange: {
             /**
              * Format: date-time
-             * @description Events accepted at or after this time.
+             * @description Events that were accepted, fell due or failed at or after this time. It may not be in the future.
              */
             since: string;
             /**
              * Format: date-time
-             * @description Events accepted before this time. By default, now.
+             * @description The end of the range, which is not part of it. By default, now.
              */
             until?: string;
             /** @description Also send again what has succeeded. */
             include_succeeded?: boolean;
+            /**
+             * @description Leaves out the events that have no delivery. It cannot go with include_succeeded.
+             * @enum {string}
+             */
+            only?: "failed";
+            /** @description Only counts what would be queued. */
+            dry_run?: boolean;
         };
         Replay: {
             id: string;
+            tenant: string;
             subscription_id: components["schemas"]["Id"];
             /**
              * @description completed means that all is queued, and stopped that the subscription was disabled or deleted.
@@ -1042,9 +1534,49 @@ export interface components {
             scanned: number;
             /** @description Deliveries queued. */
             queued: number;
+            /**
+             * Format: date-time
+             * @description It is null if the version that started it kept no range.
+             */
+            since: string | null;
+            /** Format: date-time */
+            until?: string;
+            /** @enum {string} */
+            only?: "failed";
+            /** @description Of the deliveries queued. */
+            succeeded: number;
+            /** @description Of the deliveries queued. One that was canceled counts too. */
+            failed: number;
+            /** @description Of the deliveries queued. */
+            pending: number;
+        };
+        ReplayCount: {
+            /** @description Deliveries that the replay would queue. */
+            queued: number;
+            /** @description Present for all tenants. */
+            skipped?: components["schemas"]["SkippedSubscription"][];
+        };
+        StartedReplays: {
+            data: components["schemas"]["Replay"][];
+            skipped: components["schemas"]["SkippedSubscription"][];
+        };
+        /** @description A subscription that could not take a replay, such as a disabled one. */
+        SkippedSubscription: {
+            tenant: string;
+            subscription_id: string;
+            /** @description Why, and what to do. */
+            detail: string;
         };
         Tenant: {
             id: string;
+            name: string;
+            emails: string[];
+            /** @description Added by a token, and not yet confirmed by their owners. */
+            unconfirmed_emails: string[];
+            /** @description It is empty for a token. */
+            metadata: {
+                [key: string]: string;
+            };
             /**
              * Format: date-time
              * @description It is null while the tenant is unused.
@@ -1053,8 +1585,10 @@ export interface components {
             subscriptions: number;
             paused: number;
             disabled: number;
+            /** @description Subscriptions that are failing or held. */
+            failing: number;
             open_breakers: number;
-            /** @description No subscription is disabled or has an open breaker. */
+            /** @description No subscription is failing, held or disabled. */
             healthy: boolean;
             /** @description Deliveries that have yet to finish. */
             pending: number;
@@ -1063,9 +1597,69 @@ export interface components {
             events_accepted: number;
             erasing: boolean;
         };
+        TenantChange: {
+            /** @description One line of 200 bytes at most. */
+            name?: string | null;
+            /** @description Where mail about failing endpoints goes. */
+            emails?: string[] | null;
+            /** @description Your own notes, 4 KiB at most. No token sees them. */
+            metadata?: {
+                [key: string]: string;
+            } | null;
+        };
+        Usage: {
+            /** Format: date */
+            date: string;
+            tenant: string;
+            events: number;
+            attempts: number;
+            /** @description Deliveries. */
+            succeeded: number;
+            /** @description Deliveries. */
+            failed: number;
+        };
+        AuditEntry: {
+            id: string;
+            /** Format: date-time */
+            at: string;
+            actor: components["schemas"]["Actor"];
+            /**
+             * @example subscription.updated
+             * @example secret.revealed
+             */
+            action: string;
+            tenant: string | null;
+            /** @description The id or name of what was changed. */
+            subject: string;
+            /** @description By field. It is emptied when the tenant is erased. */
+            changes: {
+                [key: string]: components["schemas"]["FieldChange"];
+            };
+        };
+        Actor: {
+            /** @description A key's role; tenant for a token; recipient for whoever confirms an address; or system. */
+            role: string;
+            /** @description Of the key or token. Absent for the first admin key. */
+            id?: string;
+            /** @description A key's name, or a token's actor. */
+            name?: string;
+        };
+        /** @description Both values are left out for a secret. */
+        FieldChange: {
+            /** @description The value before. */
+            from?: unknown;
+            /** @description The value after. */
+            to?: unknown;
+        };
         NewToken: {
             /** @description 1h by default; 1s to 365d. */
             expires_in?: components["schemas"]["Duration"];
+            /** @description Who the person is, for the audit trail. One line of 200 bytes at most. */
+            actor?: string;
+            /** @description It changes nothing, and reveals no secret. */
+            read_only?: boolean;
+            /** @description Where the portal leads back to, and where it gets a new link. */
+            return_url?: string;
         };
         Token: {
             id: string;
@@ -1074,6 +1668,9 @@ export interface components {
             created_at: string;
             /** Format: date-time */
             expires_at: string;
+            actor?: string;
+            read_only?: boolean;
+            return_url?: string;
         };
         CreatedToken: components["schemas"]["Token"] & {
             token: string;
@@ -1081,10 +1678,11 @@ export interface components {
             portal_url: string;
         };
         /**
-         * @description A publisher only publishes. A viewer reads, but not secrets, keys or tokens.
+         * @description A publisher only publishes. A viewer reads, but not secrets, keys or tokens. support is a viewer that may
+         *     replay, cancel, test, pause and resume. portal only makes tenant tokens.
          * @enum {string}
          */
-        Role: "admin" | "publisher" | "viewer";
+        Role: "admin" | "publisher" | "viewer" | "support" | "portal";
         NewKey: {
             /** @description What the key is for. */
             name: string;
@@ -1138,6 +1736,22 @@ export interface components {
             data: components["schemas"]["Key"][];
             next_cursor: components["schemas"]["NextCursor"];
         };
+        ReplayPage: {
+            data: components["schemas"]["Replay"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
+        UsagePage: {
+            data: components["schemas"]["Usage"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
+        AuditPage: {
+            data: components["schemas"]["AuditEntry"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
+        SigningProfilePage: {
+            data: components["schemas"]["SigningProfile"][];
+            next_cursor: components["schemas"]["NextCursor"];
+        };
         EventTypePage: {
             data: components["schemas"]["EventType"][];
             next_cursor: components["schemas"]["NextCursor"];
@@ -1153,12 +1767,15 @@ export interface components {
             status: number;
             /** @description Names the field and the remedy. */
             detail: string;
+            /** @description For a batch with several bad events: the detail of each. */
+            errors?: string[];
         };
     };
     responses: {
-        /** @description The subscription, without its secret or the values of its headers. */
+        /** @description The subscription, without its secret or its credentials. */
         Subscription: {
             headers: {
+                ETag: components["headers"]["ETag"];
                 [name: string]: unknown;
             };
             content: {
@@ -1185,10 +1802,21 @@ export interface components {
                  *         "1h"
                  *       ],
                  *       "retry_statuses": [],
+                 *       "success_statuses": [],
+                 *       "transform": "",
+                 *       "signing": [
+                 *         "pombo"
+                 *       ],
+                 *       "catch_up": true,
                  *       "header_names": [],
+                 *       "auth": null,
+                 *       "tls": null,
+                 *       "previous_secret_expires_at": null,
                  *       "status": "active",
                  *       "paused": false,
                  *       "health": {
+                 *         "state": "healthy",
+                 *         "last_failure": null,
                  *         "breaker": "closed",
                  *         "held_until": null,
                  *         "pending": 0,
@@ -1227,6 +1855,7 @@ export interface components {
                 /**
                  * @example {
                  *       "id": "dlv_hpnkz3c1s0_1",
+                 *       "tenant": "acme",
                  *       "event_id": "invoice-1042-paid",
                  *       "event_type": "invoice.paid",
                  *       "subscription_id": "billing",
@@ -1240,6 +1869,7 @@ export interface components {
                  *       "attempts": [
                  *         {
                  *           "number": 1,
+                 *           "url": "https://acme.example/webhooks",
                  *           "started_at": "2027-01-02T10:00:00.125Z",
                  *           "duration_ms": 41,
                  *           "status_code": 502,
@@ -1262,10 +1892,15 @@ export interface components {
                 /**
                  * @example {
                  *       "id": "rpl_01MDY3V8Q2K7T5W9ZB4XN6HCRE",
+                 *       "tenant": "acme",
                  *       "subscription_id": "billing",
                  *       "status": "running",
+                 *       "since": "2027-01-02T00:00:00Z",
                  *       "scanned": 4000,
-                 *       "queued": 312
+                 *       "queued": 312,
+                 *       "succeeded": 300,
+                 *       "failed": 2,
+                 *       "pending": 10
                  *     }
                  */
                 "application/json": components["schemas"]["Replay"];
@@ -1283,6 +1918,7 @@ export interface components {
         /** @description The event type. */
         EventType: {
             headers: {
+                ETag: components["headers"]["ETag"];
                 [name: string]: unknown;
             };
             content: {
@@ -1314,6 +1950,15 @@ export interface components {
         };
         /** @description The request does not fit what is stored, such as an id that was taken by something different. */
         Conflict: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description It has changed since the read that If-Match names. Read it again, and repeat the change. */
+        Changed: {
             headers: {
                 [name: string]: unknown;
             };
@@ -1378,7 +2023,7 @@ export interface components {
          * @description Your id for the customer. It is case-sensitive.
          * @example acme
          */
-        tenant: string;
+        tenant: components["schemas"]["TenantId"];
         /** @description The id of the thing that the path names. */
         id: string;
         /** @description The last page's next_cursor. */
@@ -1391,9 +2036,28 @@ export interface components {
         since: string;
         /** @description Only events accepted before this time. */
         until: string;
+        /** @description Only events with this tag, or their deliveries. */
+        tag: components["schemas"]["Tag"];
+        /** @description Only deliveries with this status. */
+        status: components["schemas"]["DeliveryStatus"];
+        /** @description Only what has this id, in any tenant. */
+        searchId: string;
+        /** @description From this day on. A date such as 2027-01-01 stands for its start in UTC; a time will do too. */
+        firstDay: string;
+        /** @description The days that start before this date or time. */
+        lastDay: string;
+        /** @description The most items in the page. */
+        longLimit: number;
+        /** @description The profile's name. */
+        profile: components["schemas"]["Id"];
+        /** @description The ETag of a read. The call gets a 412 if there has been a change since. */
+        ifMatch: string;
     };
     requestBodies: never;
-    headers: never;
+    headers: {
+        /** @description The version, for If-Match. */
+        ETag: string;
+    };
     pathItems: never;
 }
 export type $defs = Record<string, never>;
@@ -1403,6 +2067,8 @@ export interface operations {
             query?: {
                 /** @description Only events of exactly this type. */
                 type?: components["parameters"]["type"];
+                /** @description Only events with this tag, or their deliveries. */
+                tag?: components["parameters"]["tag"];
                 /** @description Only events accepted at or after this time. */
                 since?: components["parameters"]["since"];
                 /** @description Only events accepted before this time. */
@@ -1567,6 +2233,104 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    searchEvents: {
+        parameters: {
+            query?: {
+                /** @description Only what has this id, in any tenant. */
+                id?: components["parameters"]["searchId"];
+                /** @description Only events with this tag, or their deliveries. */
+                tag?: components["parameters"]["tag"];
+                /** @description Only deliveries with this status. */
+                status?: components["parameters"]["status"];
+                /** @description The last page's next_cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description The most items in the page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of events. It may be short or empty before the end. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EventPage"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    publishAcrossTenants: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "events": [
+                 *         {
+                 *           "tenant": "acme",
+                 *           "id": "plan-changed",
+                 *           "type": "plan.changed",
+                 *           "tags": [
+                 *             "plan:7"
+                 *           ],
+                 *           "data": {
+                 *             "plan": 7
+                 *           }
+                 *         },
+                 *         {
+                 *           "tenant": "globex",
+                 *           "id": "plan-changed",
+                 *           "type": "plan.changed",
+                 *           "tags": [
+                 *             "plan:7"
+                 *           ],
+                 *           "data": {
+                 *             "plan": 7
+                 *           }
+                 *         }
+                 *       ]
+                 *     }
+                 */
+                "application/json": components["schemas"]["MixedBatch"];
+            };
+        };
+        responses: {
+            /** @description Every event was a repeat. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipts"];
+                };
+            };
+            /** @description The events are stored. Their receipts are in the same order. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipts"];
+                };
+            };
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            429: components["responses"]["TooMany"];
+            default: components["responses"]["Problem"];
+        };
+    };
     getEvent: {
         parameters: {
             query?: never;
@@ -1584,7 +2348,7 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description The event, with its data as published. */
+            /** @description The event, with its data as published, and what became of it for each subscription. */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -1719,7 +2483,10 @@ export interface operations {
     };
     createSubscription: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Only checks. It gets the error that the call would get, or else a SubscriptionCheck. */
+                dry_run?: true;
+            };
             header?: never;
             path: {
                 /**
@@ -1745,18 +2512,19 @@ export interface operations {
             };
         };
         responses: {
-            /** @description A repeat, with the same id and settings. */
+            /** @description A repeat, with the same id and settings; or the result of a dry run. */
             200: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["CreatedSubscription"];
+                    "application/json": components["schemas"]["CreatedSubscription"] | components["schemas"]["SubscriptionCheck"];
                 };
             };
             /** @description The subscription, with its secret. */
             201: {
                 headers: {
+                    ETag: components["headers"]["ETag"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -1821,7 +2589,10 @@ export interface operations {
     updateSubscription: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The ETag of a read. The call gets a 412 if there has been a change since. */
+                "If-Match"?: components["parameters"]["ifMatch"];
+            };
             path: {
                 /**
                  * @description Your id for the customer. It is case-sensitive.
@@ -1847,6 +2618,7 @@ export interface operations {
         responses: {
             200: components["responses"]["Subscription"];
             404: components["responses"]["NotFound"];
+            412: components["responses"]["Changed"];
             422: components["responses"]["Invalid"];
             default: components["responses"]["Problem"];
         };
@@ -1991,7 +2763,7 @@ export interface operations {
             };
         };
         responses: {
-            /** @description The attempt, whether or not the endpoint took it. */
+            /** @description The attempt and its request, whether or not the endpoint took it. */
             200: {
                 headers: {
                     [name: string]: unknown;
@@ -2000,6 +2772,7 @@ export interface operations {
                     /**
                      * @example {
                      *       "number": 1,
+                     *       "url": "https://acme.example/webhooks",
                      *       "started_at": "2027-01-02T10:00:00.125Z",
                      *       "duration_ms": 41,
                      *       "status_code": 200,
@@ -2012,6 +2785,50 @@ export interface operations {
                 };
             };
             404: components["responses"]["NotFound"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    previewSubscription: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+                /** @description The id of the thing that the path names. */
+                id: components["parameters"]["id"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "type": "invoice.paid",
+                 *       "data": {
+                 *         "amount": 4900
+                 *       },
+                 *       "transform": "{\"cents\": data.amount}"
+                 *     }
+                 */
+                "application/json": components["schemas"]["Trial"];
+            };
+        };
+        responses: {
+            /** @description The request. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
+                };
+            };
+            404: components["responses"]["NotFound"];
+            422: components["responses"]["Invalid"];
             default: components["responses"]["Problem"];
         };
     };
@@ -2041,9 +2858,90 @@ export interface operations {
             };
         };
         responses: {
+            /** @description The result of a dry run. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReplayCount"];
+                };
+            };
             202: components["responses"]["Replay"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    replayAllTenants: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "since": "2027-01-02T00:00:00Z",
+                 *       "only": "failed"
+                 *     }
+                 */
+                "application/json": components["schemas"]["ReplayRange"];
+            };
+        };
+        responses: {
+            /** @description The result of a dry run. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReplayCount"];
+                };
+            };
+            /** @description The replays that were started. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StartedReplays"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listReplays: {
+        parameters: {
+            query?: {
+                /** @description The last page's next_cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description The most items in the page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of replays. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReplayPage"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };
@@ -2069,15 +2967,53 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    searchDeliveries: {
+        parameters: {
+            query?: {
+                /** @description Only what has this id, in any tenant. */
+                id?: components["parameters"]["searchId"];
+                /** @description Only events with this tag, or their deliveries. */
+                tag?: components["parameters"]["tag"];
+                /** @description Only deliveries with this status. */
+                status?: components["parameters"]["status"];
+                /** @description The last page's next_cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description The most items in the page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of deliveries, without their attempts. It may be short or empty before the end. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveryPage"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
     listDeliveries: {
         parameters: {
             query?: {
                 /** @description Only deliveries with this status. */
-                status?: components["schemas"]["DeliveryStatus"];
+                status?: components["parameters"]["status"];
                 /** @description Only this subscription's. */
                 subscription_id?: string;
                 /** @description Only this event's. */
                 event_id?: string;
+                /** @description Only those of events of exactly this type. */
+                event_type?: components["schemas"]["TypeName"];
+                /** @description Only those of events with this ordering key. */
+                ordering_key?: string;
+                /** @description Only events with this tag, or their deliveries. */
+                tag?: components["parameters"]["tag"];
                 /** @description Only events accepted at or after this time. */
                 since?: components["parameters"]["since"];
                 /** @description Only events accepted before this time. */
@@ -2182,7 +3118,7 @@ export interface operations {
     listTenants: {
         parameters: {
             query?: {
-                /** @description Only tenants whose id contains this, in any case. */
+                /** @description Only tenants whose id or name contains this, in any case. */
                 search?: string;
                 /** @description The last page's next_cursor. */
                 cursor?: components["parameters"]["cursor"];
@@ -2226,6 +3162,38 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    updateTenant: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "name": "Acme Ltd",
+                 *       "emails": [
+                 *         "ops@acme.example"
+                 *       ]
+                 *     }
+                 */
+                "application/json": components["schemas"]["TenantChange"];
+            };
+        };
+        responses: {
+            200: components["responses"]["Tenant"];
+            422: components["responses"]["Invalid"];
+            default: components["responses"]["Problem"];
+        };
+    };
     eraseTenant: {
         parameters: {
             query?: never;
@@ -2242,6 +3210,130 @@ export interface operations {
         requestBody?: never;
         responses: {
             202: components["responses"]["Tenant"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listTenantUsage: {
+        parameters: {
+            query?: {
+                /** @description From this day on. A date such as 2027-01-01 stands for its start in UTC; a time will do too. */
+                since?: components["parameters"]["firstDay"];
+                /** @description The days that start before this date or time. */
+                until?: components["parameters"]["lastDay"];
+                /** @description The last page's next_cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description The most items in the page. */
+                limit?: components["parameters"]["longLimit"];
+            };
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of days. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsagePage"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listUsage: {
+        parameters: {
+            query?: {
+                /** @description From this day on. A date such as 2027-01-01 stands for its start in UTC; a time will do too. */
+                since?: components["parameters"]["firstDay"];
+                /** @description The days that start before this date or time. */
+                until?: components["parameters"]["lastDay"];
+                /** @description The last page's next_cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description The most items in the page. */
+                limit?: components["parameters"]["longLimit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of days. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsagePage"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listTenantAudit: {
+        parameters: {
+            query?: {
+                /** @description The last page's next_cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description The most items in the page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path: {
+                /**
+                 * @description Your id for the customer. It is case-sensitive.
+                 * @example acme
+                 */
+                tenant: components["parameters"]["tenant"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of entries. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditPage"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listAudit: {
+        parameters: {
+            query?: {
+                /** @description The last page's next_cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description The most items in the page. */
+                limit?: components["parameters"]["limit"];
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page of entries. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditPage"];
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };
@@ -2294,7 +3386,10 @@ export interface operations {
             content: {
                 /**
                  * @example {
-                 *       "expires_in": "24h"
+                 *       "expires_in": "24h",
+                 *       "actor": "user-42",
+                 *       "read_only": true,
+                 *       "return_url": "https://app.example/settings"
                  *     }
                  */
                 "application/json": components["schemas"]["NewToken"];
@@ -2421,6 +3516,127 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    listSigningProfiles: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Every profile, the built-in ones first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SigningProfilePage"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getSigningProfile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The profile's name. */
+                name: components["parameters"]["profile"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The profile. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SigningProfile"];
+                };
+            };
+            404: components["responses"]["NotFound"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    putSigningProfile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The profile's name. */
+                name: components["parameters"]["profile"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                /**
+                 * @example {
+                 *       "algorithm": "hmac-sha256",
+                 *       "content": "{timestamp}.{body}",
+                 *       "encoding": "hex",
+                 *       "separator": ",v1=",
+                 *       "headers": {
+                 *         "X-Acme-Signature": "t={timestamp},v1={signature}",
+                 *         "X-Acme-Event": "{type}"
+                 *       }
+                 *     }
+                 */
+                "application/json": components["schemas"]["SigningRecipe"];
+            };
+        };
+        responses: {
+            /** @description The profile is replaced. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SigningProfile"];
+                };
+            };
+            /** @description The profile is added. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SigningProfile"];
+                };
+            };
+            409: components["responses"]["Conflict"];
+            422: components["responses"]["Invalid"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteSigningProfile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The profile's name. */
+                name: components["parameters"]["profile"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The profile is deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            default: components["responses"]["Problem"];
+        };
+    };
     listEventTypes: {
         parameters: {
             query?: {
@@ -2470,7 +3686,10 @@ export interface operations {
     putEventType: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The ETag of a read. The call gets a 412 if there has been a change since. */
+                "If-Match"?: components["parameters"]["ifMatch"];
+            };
             path: {
                 /**
                  * @description The event type.
@@ -2508,6 +3727,7 @@ export interface operations {
         };
         responses: {
             200: components["responses"]["EventType"];
+            412: components["responses"]["Changed"];
             422: components["responses"]["Invalid"];
             default: components["responses"]["Problem"];
         };
@@ -2626,7 +3846,7 @@ export interface operations {
                  */
                 "X-Attempt": string;
                 /**
-                 * @description The event's id.
+                 * @description The event's id. That of a batch is derived from all of its events' ids.
                  * @example invoice-1042-paid
                  */
                 "Webhook-Id": components["schemas"]["Id"];
@@ -2640,6 +3860,11 @@ export interface operations {
                  * @example v1,Ule4aefs6+2jKv+mLNyj+lHK1+d6Dlb/U20M6OEI2L0=
                  */
                 "Webhook-Signature": string;
+                /**
+                 * @description How many events the body holds, if the subscription takes batches.
+                 * @example 100
+                 */
+                "Webhook-Batch"?: string;
             };
             path?: never;
             cookie?: never;
@@ -2658,7 +3883,7 @@ export interface operations {
                  *       }
                  *     }
                  */
-                "application/json": components["schemas"]["Envelope"];
+                "application/json": components["schemas"]["Envelope"] | components["schemas"]["Envelopes"];
             };
         };
         responses: {
@@ -2671,6 +3896,13 @@ export interface operations {
             };
             /** @description The delivery has failed, and the subscription is disabled. */
             410: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A batch is sent again in halves. A single delivery has failed. */
+            413: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -2690,7 +3922,7 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description Never followed. The delivery is retried. */
+            /** @description Never followed. The delivery is retried, unless the status is in the subscription's success_statuses. */
             "3XX": {
                 headers: {
                     [name: string]: unknown;
@@ -2704,7 +3936,7 @@ export interface operations {
                 };
                 content?: never;
             };
-            /** @description The delivery is retried. On a 503, Retry-After holds the whole subscription, for an hour at most. */
+            /** @description The delivery is retried. Retry-After holds the whole subscription, for an hour at most. */
             "5XX": {
                 headers: {
                     [name: string]: unknown;

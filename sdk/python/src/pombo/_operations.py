@@ -11,9 +11,9 @@ class Operations:
     def __init__(self, call: Callable[..., Any]) -> None:
         self._call = call
 
-    def list_events(self, tenant: str, *, type: str | None = None, since: str | None = None, until: str | None = None, cursor: str | None = None, limit: int | None = None) -> schema.EventPage:
+    def list_events(self, tenant: str, *, type: str | None = None, tag: str | None = None, since: str | None = None, until: str | None = None, cursor: str | None = None, limit: int | None = None) -> schema.EventPage:
         """List events."""
-        return cast("schema.EventPage", self._call("GET", "/v1/tenants/{tenant}/events", {"tenant": tenant}, {"type": type, "since": since, "until": until, "cursor": cursor, "limit": limit}, {}, None))
+        return cast("schema.EventPage", self._call("GET", "/v1/tenants/{tenant}/events", {"tenant": tenant}, {"type": type, "tag": tag, "since": since, "until": until, "cursor": cursor, "limit": limit}, {}, None))
 
     def publish_event(self, tenant: str, body: schema.NewEvent, *, idempotency_key: str | None = None) -> schema.Receipt:
         """Publish an event."""
@@ -22,6 +22,14 @@ class Operations:
     def publish_batch(self, tenant: str, body: schema.Batch) -> schema.Receipts:
         """Publish a batch of events."""
         return cast("schema.Receipts", self._call("POST", "/v1/tenants/{tenant}/events/batch", {"tenant": tenant}, {}, {}, body))
+
+    def search_events(self, *, id: str | None = None, tag: str | None = None, status: Literal['pending', 'succeeded', 'failed', 'canceled'] | None = None, cursor: str | None = None, limit: int | None = None) -> schema.EventPage:
+        """Search all tenants' events."""
+        return cast("schema.EventPage", self._call("GET", "/v1/events", {}, {"id": id, "tag": tag, "status": status, "cursor": cursor, "limit": limit}, {}, None))
+
+    def publish_across_tenants(self, body: schema.MixedBatch) -> schema.Receipts:
+        """Publish a batch of events for many tenants."""
+        return cast("schema.Receipts", self._call("POST", "/v1/events", {}, {}, {}, body))
 
     def get_event(self, tenant: str, id: str) -> schema.Event:
         """Get an event."""
@@ -39,17 +47,17 @@ class Operations:
         """List subscriptions."""
         return cast("schema.SubscriptionPage", self._call("GET", "/v1/tenants/{tenant}/subscriptions", {"tenant": tenant}, {"cursor": cursor, "limit": limit}, {}, None))
 
-    def create_subscription(self, tenant: str, body: schema.NewSubscription) -> schema.CreatedSubscription:
+    def create_subscription(self, tenant: str, body: schema.NewSubscription, *, dry_run: Literal[True] | None = None) -> schema.CreatedSubscription | schema.CreatedSubscription | schema.SubscriptionCheck:
         """Create a subscription."""
-        return cast("schema.CreatedSubscription", self._call("POST", "/v1/tenants/{tenant}/subscriptions", {"tenant": tenant}, {}, {}, body))
+        return cast("schema.CreatedSubscription | schema.CreatedSubscription | schema.SubscriptionCheck", self._call("POST", "/v1/tenants/{tenant}/subscriptions", {"tenant": tenant}, {"dry_run": dry_run}, {}, body))
 
     def get_subscription(self, tenant: str, id: str) -> schema.Subscription:
         """Get a subscription."""
         return cast("schema.Subscription", self._call("GET", "/v1/tenants/{tenant}/subscriptions/{id}", {"tenant": tenant, "id": id}, {}, {}, None))
 
-    def update_subscription(self, tenant: str, id: str, body: schema.SubscriptionSettings) -> schema.Subscription:
+    def update_subscription(self, tenant: str, id: str, body: schema.SubscriptionSettings, *, if_match: str | None = None) -> schema.Subscription:
         """Change a subscription."""
-        return cast("schema.Subscription", self._call("PATCH", "/v1/tenants/{tenant}/subscriptions/{id}", {"tenant": tenant, "id": id}, {}, {}, body))
+        return cast("schema.Subscription", self._call("PATCH", "/v1/tenants/{tenant}/subscriptions/{id}", {"tenant": tenant, "id": id}, {}, {"If-Match": if_match}, body))
 
     def delete_subscription(self, tenant: str, id: str) -> None:
         """Delete a subscription."""
@@ -75,17 +83,33 @@ class Operations:
         """Send a test event."""
         return cast("schema.Attempt", self._call("POST", "/v1/tenants/{tenant}/subscriptions/{id}/test", {"tenant": tenant, "id": id}, {}, {}, body))
 
-    def replay_range(self, tenant: str, id: str, body: schema.ReplayRange) -> schema.Replay:
+    def preview_subscription(self, tenant: str, id: str, body: schema.Trial) -> schema.Preview:
+        """Preview what a subscription would get."""
+        return cast("schema.Preview", self._call("POST", "/v1/tenants/{tenant}/subscriptions/{id}/preview", {"tenant": tenant, "id": id}, {}, {}, body))
+
+    def replay_range(self, tenant: str, id: str, body: schema.ReplayRange) -> schema.Replay | schema.ReplayCount:
         """Replay a range of events."""
-        return cast("schema.Replay", self._call("POST", "/v1/tenants/{tenant}/subscriptions/{id}/replay", {"tenant": tenant, "id": id}, {}, {}, body))
+        return cast("schema.Replay | schema.ReplayCount", self._call("POST", "/v1/tenants/{tenant}/subscriptions/{id}/replay", {"tenant": tenant, "id": id}, {}, {}, body))
+
+    def replay_all_tenants(self, body: schema.ReplayRange) -> schema.StartedReplays | schema.ReplayCount:
+        """Replay a range of events for all tenants."""
+        return cast("schema.StartedReplays | schema.ReplayCount", self._call("POST", "/v1/replays", {}, {}, {}, body))
+
+    def list_replays(self, tenant: str, *, cursor: str | None = None, limit: int | None = None) -> schema.ReplayPage:
+        """List replays."""
+        return cast("schema.ReplayPage", self._call("GET", "/v1/tenants/{tenant}/replays", {"tenant": tenant}, {"cursor": cursor, "limit": limit}, {}, None))
 
     def get_replay(self, tenant: str, id: str) -> schema.Replay:
         """Get a replay's progress."""
         return cast("schema.Replay", self._call("GET", "/v1/tenants/{tenant}/replays/{id}", {"tenant": tenant, "id": id}, {}, {}, None))
 
-    def list_deliveries(self, tenant: str, *, status: Literal['pending', 'succeeded', 'failed', 'canceled'] | None = None, subscription_id: str | None = None, event_id: str | None = None, since: str | None = None, until: str | None = None, cursor: str | None = None, limit: int | None = None) -> schema.DeliveryPage:
+    def search_deliveries(self, *, id: str | None = None, tag: str | None = None, status: Literal['pending', 'succeeded', 'failed', 'canceled'] | None = None, cursor: str | None = None, limit: int | None = None) -> schema.DeliveryPage:
+        """Search all tenants' deliveries."""
+        return cast("schema.DeliveryPage", self._call("GET", "/v1/deliveries", {}, {"id": id, "tag": tag, "status": status, "cursor": cursor, "limit": limit}, {}, None))
+
+    def list_deliveries(self, tenant: str, *, status: Literal['pending', 'succeeded', 'failed', 'canceled'] | None = None, subscription_id: str | None = None, event_id: str | None = None, event_type: str | None = None, ordering_key: str | None = None, tag: str | None = None, since: str | None = None, until: str | None = None, cursor: str | None = None, limit: int | None = None) -> schema.DeliveryPage:
         """List deliveries."""
-        return cast("schema.DeliveryPage", self._call("GET", "/v1/tenants/{tenant}/deliveries", {"tenant": tenant}, {"status": status, "subscription_id": subscription_id, "event_id": event_id, "since": since, "until": until, "cursor": cursor, "limit": limit}, {}, None))
+        return cast("schema.DeliveryPage", self._call("GET", "/v1/tenants/{tenant}/deliveries", {"tenant": tenant}, {"status": status, "subscription_id": subscription_id, "event_id": event_id, "event_type": event_type, "ordering_key": ordering_key, "tag": tag, "since": since, "until": until, "cursor": cursor, "limit": limit}, {}, None))
 
     def get_delivery(self, tenant: str, id: str) -> schema.Delivery:
         """Get a delivery."""
@@ -107,9 +131,29 @@ class Operations:
         """Get a tenant's counts and health."""
         return cast("schema.Tenant", self._call("GET", "/v1/tenants/{tenant}", {"tenant": tenant}, {}, {}, None))
 
+    def update_tenant(self, tenant: str, body: schema.TenantChange) -> schema.Tenant:
+        """Set a tenant's name, addresses and metadata."""
+        return cast("schema.Tenant", self._call("PUT", "/v1/tenants/{tenant}", {"tenant": tenant}, {}, {}, body))
+
     def erase_tenant(self, tenant: str) -> schema.Tenant:
         """Erase a tenant."""
         return cast("schema.Tenant", self._call("DELETE", "/v1/tenants/{tenant}", {"tenant": tenant}, {}, {}, None))
+
+    def list_tenant_usage(self, tenant: str, *, since: str | None = None, until: str | None = None, cursor: str | None = None, limit: int | None = None) -> schema.UsagePage:
+        """List a tenant's usage."""
+        return cast("schema.UsagePage", self._call("GET", "/v1/tenants/{tenant}/usage", {"tenant": tenant}, {"since": since, "until": until, "cursor": cursor, "limit": limit}, {}, None))
+
+    def list_usage(self, *, since: str | None = None, until: str | None = None, cursor: str | None = None, limit: int | None = None) -> schema.UsagePage:
+        """List all tenants' usage."""
+        return cast("schema.UsagePage", self._call("GET", "/v1/usage", {}, {"since": since, "until": until, "cursor": cursor, "limit": limit}, {}, None))
+
+    def list_tenant_audit(self, tenant: str, *, cursor: str | None = None, limit: int | None = None) -> schema.AuditPage:
+        """List a tenant's audit trail."""
+        return cast("schema.AuditPage", self._call("GET", "/v1/tenants/{tenant}/audit", {"tenant": tenant}, {"cursor": cursor, "limit": limit}, {}, None))
+
+    def list_audit(self, *, cursor: str | None = None, limit: int | None = None) -> schema.AuditPage:
+        """List the whole audit trail."""
+        return cast("schema.AuditPage", self._call("GET", "/v1/audit", {}, {"cursor": cursor, "limit": limit}, {}, None))
 
     def list_tokens(self, tenant: str, *, cursor: str | None = None, limit: int | None = None) -> schema.TokenPage:
         """List a tenant's tokens."""
@@ -135,6 +179,22 @@ class Operations:
         """Revoke an API key."""
         self._call("DELETE", "/v1/keys/{id}", {"id": id}, {}, {}, None)
 
+    def list_signing_profiles(self) -> schema.SigningProfilePage:
+        """List signing profiles."""
+        return cast("schema.SigningProfilePage", self._call("GET", "/v1/signing-profiles", {}, {}, {}, None))
+
+    def get_signing_profile(self, name: str) -> schema.SigningProfile:
+        """Get a signing profile."""
+        return cast("schema.SigningProfile", self._call("GET", "/v1/signing-profiles/{name}", {"name": name}, {}, {}, None))
+
+    def put_signing_profile(self, name: str, body: schema.SigningRecipe) -> schema.SigningProfile:
+        """Add or replace a signing profile."""
+        return cast("schema.SigningProfile", self._call("PUT", "/v1/signing-profiles/{name}", {"name": name}, {}, {}, body))
+
+    def delete_signing_profile(self, name: str) -> None:
+        """Delete a signing profile."""
+        self._call("DELETE", "/v1/signing-profiles/{name}", {"name": name}, {}, {}, None)
+
     def list_event_types(self, *, cursor: str | None = None, limit: int | None = None) -> schema.EventTypePage:
         """List event types."""
         return cast("schema.EventTypePage", self._call("GET", "/v1/event-types", {}, {"cursor": cursor, "limit": limit}, {}, None))
@@ -143,9 +203,9 @@ class Operations:
         """Get an event type."""
         return cast("schema.EventType", self._call("GET", "/v1/event-types/{name}", {"name": name}, {}, {}, None))
 
-    def put_event_type(self, name: str, body: schema.EventTypeEntry) -> schema.EventType:
+    def put_event_type(self, name: str, body: schema.EventTypeEntry, *, if_match: str | None = None) -> schema.EventType:
         """Add or replace an event type."""
-        return cast("schema.EventType", self._call("PUT", "/v1/event-types/{name}", {"name": name}, {}, {}, body))
+        return cast("schema.EventType", self._call("PUT", "/v1/event-types/{name}", {"name": name}, {}, {"If-Match": if_match}, body))
 
     def delete_event_type(self, name: str) -> None:
         """Delete an event type."""
