@@ -52,6 +52,19 @@ groups:
         annotations:
           summary: "A delivery has been due for {{ $value | humanizeDuration }}: no worker runs, or an endpoint or a rate_limit is too slow."
 
+      - alert: PomboOutboxStuck
+        expr: max(pombo_outbox_lag_seconds) > 60 or max(pombo_outbox_up) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Rows wait in the outbox. The log says why, such as a missing right or a tenant at its quota.
+
+      - alert: PomboOutboxRowsParked
+        expr: max(pombo_outbox_parked_rows) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} rows in the outbox cannot be published. Their error column says why."
+
       - alert: PomboAttemptsPostponed
         expr: rate(pombo_attempts_total{outcome="postponed"}[2m]) > 0
         for: 5m

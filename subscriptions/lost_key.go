@@ -12,7 +12,7 @@ import (
 // cannot decrypt, and calls replaced for it. It pauses those that are active, since an endpoint
 // would refuse the new signature and that would fail their deliveries. No node may be running.
 func ReplaceLostSecrets(ctx context.Context, records *store.Store, keys Keyring, replaced func(tenant, id string)) error {
-	r := NewRegistry(records, noNodes{}, Config{Keyring: keys})
+	r := NewRegistry(records, noNodes{}, Config{Keyring: keys, Pombo: signing.Builtin(DefaultProfile)})
 	for {
 		stale, err := records.SealedWithout(ctx, keys[0].fingerprint)
 		if err != nil {
@@ -39,9 +39,9 @@ func (r *Registry) replaceIfLost(ctx context.Context, tenant, id string) (lost b
 		if err != nil {
 			return nil, err
 		}
-		e := &edit{Subscription: *current}
+		e := &edit{Subscription: *current, before: current}
 		if lost = current.privateErr != nil; lost {
-			e.private = private{Secrets: []secret{{Value: signing.GenerateSecret()}}}
+			e.action, e.private = "secret.reset", private{Secrets: []secret{{Value: signing.GenerateSecret()}}}
 			if e.Status == webhook.Active {
 				e.Status = webhook.Paused
 			}

@@ -67,6 +67,9 @@ func (a *App) start(ctx context.Context, log *slog.Logger) error {
 	if staleKeys {
 		a.inBackground(a.reseal)
 	}
+	if err := a.startOutbox(); err != nil {
+		return err
+	}
 	a.serve(a.handler())
 	a.onClose(stopDelivering) // first, so that attempts and requests finish side by side
 	if a.Settings.Redis != "" || a.Settings.InMemory {

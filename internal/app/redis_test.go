@@ -3,7 +3,6 @@ package app_test
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -37,12 +36,11 @@ func (f fleet) asUser(rules string) (admin *redis.Client) {
 }
 
 func TestARestrictedRedisUserWorks(t *testing.T) {
-	page := testkit.Must(os.ReadFile(filepath.Join(testkit.Root(t), "docs", "managed.md")))(t)
-	least := regexp.MustCompile("(?s)ACL SETUSER pombo on >PASSWORD (.*?)```").FindSubmatch(page)[1]
+	least := regexp.MustCompile("(?s)ACL SETUSER pombo on >PASSWORD (.*?)```").FindStringSubmatch(page(t, "managed.md"))[1]
 	for name, rules := range map[string]string{
 		"no channels":       "~* +@all",
 		"nothing dangerous": "~asynq:* ~pombo:* +@all -@dangerous -@admin -@pubsub -config -info -script -client",
-		"the manual's":      string(least),
+		"the manual's":      least,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t)

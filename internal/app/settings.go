@@ -36,6 +36,8 @@ type Settings struct {
 	InMemory  bool           `group:"Storage:" help:"Need no Redis and keep nothing: for trying pombo, and for applications' tests."`
 	Retention input.Duration `group:"Storage:" default:"168h" help:"How long an event is kept once none of its deliveries is pending."`
 
+	Outbox string `group:"Storage:" placeholder:"URL" help:"Your application's PostgreSQL, whose table pombo_outbox is published. See pombo outbox schema."`
+
 	RetrySchedule    []input.Duration `group:"Delivery:" default:"10s,30s,2m,10m,1h" help:"Waits before each retry, for subscriptions that have none."`
 	Timeout          input.Duration   `group:"Delivery:" default:"15s" help:"Time for one attempt, for subscriptions that have none."`
 	BreakerThreshold uint32           `group:"Delivery:" default:"5" help:"Failures in a row that open a subscription's breaker."`

@@ -48,7 +48,7 @@ func onBothDatabases(t *testing.T, test func(*testing.T, *testkit.Service), flag
 func TestAFullDatabaseWarnsRefusesAndRecovers(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, node *testkit.Service) {
 		operator, receiver, other := testkit.NewReceiver(t), testkit.NewReceiver(t), testkit.NewReceiver(t)
-		node.Subscribe("_pombo", operator.URL)
+		node.Subscribe("_pombo", operator.URL, `"event_types":["pombo.storage.*"]`)
 		paused, otherPaused := node.Subscribe("acme", receiver.URL, `"paused":true`), node.Subscribe("other", other.URL, `"paused":true`)
 		waiting := node.Publish("other", "note", "1", `"id":"waiting"`)
 
@@ -56,7 +56,7 @@ func TestAFullDatabaseWarnsRefusesAndRecovers(t *testing.T) {
 			return gauge(node, "pombo_database_used_bytes") / gauge(node, "pombo_database_limit_bytes")
 		}
 		testkit.Eventually(t, "the notice", func() bool {
-			for ; used() < 0.83; accepted++ {
+			for ; used() < 0.73; accepted++ {
 				publishNoise(node, "acme").Want(http.StatusAccepted)
 			}
 			return len(operator.Requests()) > 0
@@ -67,6 +67,12 @@ func TestAFullDatabaseWarnsRefusesAndRecovers(t *testing.T) {
 
 		more, refusal := fill(node, "acme")
 		wantRetryAfter(t, refusal.Want(http.StatusServiceUnavailable, "is full"))
+		if share := used(); share < 0.75 || share > 0.85 {
+			t.Errorf("the largest tenant was refused with %.2f of the space used, want about 0.8", share)
+		}
+		node.Subscribe("small", other.URL, `"paused":true`)
+		_, refusal = fill(node, "small")
+		refusal.Want(http.StatusServiceUnavailable, "is full")
 		if share := used(); share < 0.85 || share > 0.95 {
 			t.Errorf("refused with %.2f of the space used, want about 0.9", share)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,17 +50,16 @@ func TestMetricsCountAndTheirLabelsAreBounded(t *testing.T) {
 }
 
 func TestTheDocsNameExactlyTheMetricsThatExist(t *testing.T) {
-	node := newFleet(t).start()
+	node := startWithOutbox(t)
 	names := regexp.MustCompile(`\bpombo_[a-z_]+`)
-	read := func(page string) string { return string(testkit.Must(os.ReadFile("../../docs/" + page))(t)) }
 	served := node.Call("GET", "/metrics", "").Body
-	for _, name := range names.FindAllString(read("alerts.yml")+read("operations.md"), -1) {
+	for _, name := range names.FindAllString(page(t, "alerts.yml")+page(t, "operations.md"), -1) {
 		if !strings.Contains(served, name) {
 			t.Errorf("the docs name %s, which no node serves", name)
 		}
 	}
 	for _, match := range regexp.MustCompile(`# TYPE (pombo_\w+)`).FindAllStringSubmatch(served, -1) {
-		if !strings.Contains(read("operations.md"), match[1]) {
+		if !strings.Contains(page(t, "operations.md"), match[1]) {
 			t.Errorf("docs/operations.md lacks %s", match[1])
 		}
 	}

@@ -83,8 +83,11 @@ func TestAnErasedTenantIsNotExported(t *testing.T) {
 	source := emptyStore(t)
 	publish(t, source, "acme", 1)
 	check(t, source.EraseTenant(t.Context(), publish(t, source, "forgotten", 1)))
-	if file := exportOf(t, source); bytes.Contains(file, []byte("forgotten")) || !bytes.Contains(file, []byte("acme")) {
-		t.Fatalf("got %q, want acme alone", file)
+	// Its name stays in the usage and the audit trail, which outlive it.
+	file := exportOf(t, source)
+	tally, err := Import(t.Context(), emptyStore(t), nil, bytes.NewReader(file), quietly)
+	if err != nil || tally.Tenants != 1 || tally.Events != 1 || !bytes.Contains(file, []byte("acme")) {
+		t.Fatalf("got %+v and %v, want acme alone", tally, err)
 	}
 }
 

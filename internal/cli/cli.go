@@ -26,6 +26,7 @@ type commands struct {
 	Import       importCommand       `cmd:"" group:"service" variables:"" help:"Restore an export into an empty store."`
 	Doctor       doctorCommand       `cmd:"" group:"service" variables:"" help:"Check the set-up and the store, and say what to do."`
 	ResetSecrets resetSecretsCommand `cmd:"" group:"service" variables:"" help:"Go on after losing the encryption key, with new secrets."`
+	Outbox       outboxCommand       `cmd:"" group:"service" help:"Print the SQL for the table that an application publishes through."`
 	Keygen       keygenCommand       `cmd:"" group:"service" help:"Make an API key and an encryption key."`
 
 	Publish       publishCommand       `cmd:"" group:"api" help:"Publish the events in a file."`
@@ -41,7 +42,6 @@ type commands struct {
 	Verify verifyCommand `cmd:"" group:"receiver" help:"Check a signature, and say why it fails."`
 
 	Completion  completionCommand `cmd:"" group:"other" help:"Print a script that completes commands in a shell."`
-	Complete    completeCommand   `cmd:"" group:"other" hidden:""`
 	Version     versionCommand    `cmd:"" group:"other" help:"Print the version."`
 	VersionFlag kong.VersionFlag  `name:"version" hidden:""`
 }
@@ -74,6 +74,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	answered := false // by --help or --version
 	parser := newParser(kong.Writers(stdout, stderr), kong.BindFor(ctx), kong.Bind(term), kong.Exit(func(int) { answered = true }))
 
+	if asksForCompletions(args) && complete(term, parser, args) == nil {
+		return 0
+	}
 	command, err := parser.Parse(withHelp(args))
 	if answered {
 		return 0

@@ -33,7 +33,7 @@ func TestHelpAndUsageErrors(t *testing.T) {
 func TestEveryFlagOfServeIsAVariable(t *testing.T) {
 	sh := plainShell(t)
 	help := sh.ok("serve", "--help")
-	for flag := range strings.FieldsSeq(strings.Replace(sh.ok("complete", "--", "serve", "--"), "--help", "", 1)) {
+	for flag := range strings.FieldsSeq(strings.Replace(flagsOf(sh, "serve"), "--help", "", 1)) {
 		holds(t, help, "$POMBO"+strings.ToUpper(strings.ReplaceAll(flag[1:], "-", "_"))+")")
 	}
 	t.Setenv("POMBO_MAX_SUBSCRIPTIONS", "0")
@@ -74,10 +74,21 @@ func TestTheLocalKeyGoesOnlyToTheLocalService(t *testing.T) {
 	}
 }
 
+// flagsOf returns a command's flags, one a line.
+func flagsOf(sh shell, command string) string {
+	offers, _, _ := strings.Cut(sh.ok(strings.Fields("__completeNoDesc "+command+" --")...), ":")
+	return offers
+}
+
 func TestBashCompletes(t *testing.T) {
 	t.Parallel()
 	bash, binary := testservers.Require(t, "bash"), testkit.Binary(t)
-	const ask = `COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _pombo "$0"; echo "${COMPREPLY[@]}"`
+	const library = "/usr/share/bash-completion/bash_completion"
+	if _, err := os.Stat(library); err != nil {
+		testservers.Missing(t, "bash-completion")
+	}
+	const ask = `. ` + library + `; compopt() { :; }; COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; COMP_LINE="$0 $*"
+		COMP_LINE=${COMP_LINE/ = /=}; COMP_LINE=${COMP_LINE/ =/=}; COMP_POINT=${#COMP_LINE}; __start_pombo; echo "${COMPREPLY[@]}"`
 	for typed, want := range map[string]string{
 		"subs":                      "subscriptions",
 		"comple":                    "completion",
@@ -96,11 +107,11 @@ func TestBashCompletes(t *testing.T) {
 	}
 }
 
-// zsh and fish keep --flag=value as one word, and replace all of it.
+// zsh and fish keep --flag=value as one word.
 func TestAValueCompletesInItsFlagsWord(t *testing.T) {
 	t.Parallel()
-	for word, want := range map[string]string{"--status=f": "--status=failed\n", "--event=": "", "--json=": "", "a=": ""} {
-		if got := plainShell(t).ok("complete", "--", "deliveries", word); got != want {
+	for word, want := range map[string]string{"--status=": "pending\nsucceeded\nfailed\ncanceled\n", "--event=": "", "--json=": "", "a=": ""} {
+		if got, _, _ := strings.Cut(plainShell(t).ok("__completeNoDesc", "deliveries", word), ":"); got != want {
 			t.Errorf("%q: got %q, want %q", word, got, want)
 		}
 	}
@@ -110,7 +121,7 @@ func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
 	sh := plainShell(t)
 	manual := testkit.Must(os.ReadFile(filepath.Join(testkit.Root(t), "docs", "cli.md")))(t)
 	for _, example := range regexp.MustCompile(`(?m)^(?:\$ |.*\| )?pombo ([a-z]+(?: [a-z]+\b)?)(.*)$`).FindAllStringSubmatch(string(manual), -1) {
-		known := sh.ok(append(append([]string{"complete", "--"}, strings.Fields(example[1])...), "--")...)
+		known := flagsOf(sh, example[1])
 		for _, flag := range regexp.MustCompile(` (--[a-z-]+)`).FindAllStringSubmatch(example[2], -1) {
 			if !strings.Contains(known, flag[1]+"\n") {
 				t.Errorf("pombo %s has no %s", example[1], flag[1])

@@ -36,7 +36,7 @@ func secretFromFile(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error)
 		if text == "" {
 			return nil, fmt.Errorf("%s_FILE: %s is empty", variable, name)
 		}
-		if flag.IsSlice() {
+		if flag.IsSlice() && flag.Tag.Sep == ',' {
 			text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' || r == ',' }), ",")
 		}
 		return text, nil

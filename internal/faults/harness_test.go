@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/pombo/pombo/internal/app"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
@@ -59,6 +61,7 @@ type run struct {
 	nodes    []*node
 	stores   *app.Stores
 	postgres *testservers.PostgresServer // nil with SQLite
+	outbox   *pgxpool.Pool               // likewise
 }
 
 // TestFaults takes each set-up through its faults under load, and then holds
@@ -74,6 +77,7 @@ func TestFaults(t *testing.T) {
 				r.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 				r.subscribe()
 				r.endure(faults)
+				r.awaitEmptyOutbox()
 				r.awaitFinished()
 				r.checkStore()
 				r.checkLedger(faults)
@@ -94,6 +98,7 @@ func (r *run) subscribe() {
 	r.ledger.streams = map[string]*stream{}
 	for i := range streams {
 		s := &stream{tenant: fmt.Sprint("tenant", i), ordered: i < streams/2, named: i < streams*3/4}
+		s.byOutbox = r.outbox != nil && i%(streams/2) == 0
 		r.ledger.streams[s.tenant] = s
 		r.api().Subscribe(s.tenant, endpoint.URL, fmt.Sprintf(`"ordered":%t,"max_in_flight":%d`, s.ordered, window))
 	}

@@ -19,9 +19,10 @@ const (
 
 // A stream is one tenant's events, numbered from 0, and its one subscription.
 type stream struct {
-	tenant  string
-	ordered bool
-	named   bool // its events have ids, and are repeated until they are accepted
+	tenant   string
+	ordered  bool
+	named    bool // its events have ids, and are repeated until they are accepted
+	byOutbox bool // it inserts rows, and a commit stands for a 202
 
 	entries            []entry
 	accepted, received int

@@ -33,7 +33,12 @@ func (r *run) publish(ctx context.Context, s *stream) {
 			count, last = min(1+rand.N(1+2*owed), largestBatch), time.Now()
 			first = r.ledger.reserve(s, count)
 		}
-		accepted := r.post(s.tenant, s.batch(first, count))
+		var accepted bool
+		if s.byOutbox {
+			accepted = r.insert(s.tenant, first, count)
+		} else {
+			accepted = r.post(s.tenant, s.batch(first, count))
+		}
 		if accepted {
 			r.ledger.accept(s, first, count)
 		}

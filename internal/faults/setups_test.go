@@ -59,11 +59,12 @@ func sqliteSetUp(r *run) []fault {
 // startOnPostgres starts a PostgreSQL that syncs to disk, and nodes that each reach it through a proxy of their own.
 func (r *run) startOnPostgres(flags []string, roles ...string) {
 	r.postgres, r.share = testservers.StartPostgres(r.t, "-c", "fsync=on"), 1.0/setUpsOnPostgres
+	r.openOutbox()
 	for i, role := range roles {
 		database := testkit.Must(url.Parse(r.postgres.URL))(r.t)
 		n := &node{t: r.t, name: fmt.Sprint("node", i), role: role, toPostgres: newProxy(r.t, database.Host)}
 		database.Host, database.RawQuery = n.toPostgres.addr, database.RawQuery+"&application_name="+n.name
-		n.flags = slices.Concat(flags, []string{"--database", database.String()})
+		n.flags = slices.Concat(flags, []string{"--database", database.String(), "--outbox", database.String()})
 		n.start()
 		r.nodes = append(r.nodes, n)
 	}

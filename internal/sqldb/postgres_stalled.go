@@ -15,7 +15,7 @@ const endStalled = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 	WHERE datname = current_database() AND usename = current_user AND backend_xid IS NOT NULL
 	AND wait_event_type = 'Client' AND xact_start < now() - interval '3s' AND state_change < now() - interval '500ms'
 	AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock')
-	AND pid IN (SELECT pid FROM pg_locks WHERE relation IN (to_regclass('pombo_tenants'), to_regclass('pombo_leases')))`
+	AND pid IN (SELECT pid FROM pg_locks WHERE relation IN (to_regclass('pombo_tenants'), to_regclass('pombo_leases'), to_regclass('pombo_outbox')))`
 
 // watchForStalls looks for a stalled transaction for as long as a write is slow, until stop is called.
 func (p *postgres) watchForStalls(ctx context.Context) (stop func()) {
