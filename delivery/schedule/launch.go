@@ -9,7 +9,7 @@ import (
 	"github.com/pombo/pombo/internal/webhook"
 )
 
-// launch starts a goroutine for each request. Events that this node has not just accepted are read together first.
+// launch starts the requests. Events that this node has not just accepted are read together first.
 func (o *owner) launch(ctx context.Context, requests []*request) {
 	var unread map[*request][]Parcel
 	for _, r := range requests {
@@ -22,7 +22,7 @@ func (o *owner) launch(ctx context.Context, requests []*request) {
 			parcels[i] = Parcel{&f.delivery, o.recent.take(f.Event())}
 		}
 		if !slices.ContainsFunc(parcels, lacksEvent) {
-			go o.fly(ctx, r, parcels)
+			o.workers.run(func() { o.fly(ctx, r, parcels) })
 		} else if unread == nil {
 			unread = map[*request][]Parcel{r: parcels}
 		} else {
@@ -50,7 +50,7 @@ func (o *owner) readAndFly(ctx context.Context, requests map[*request][]Parcel) 
 		for i, p := range parcels {
 			parcels[i].Event = cmp.Or(p.Event, events[p.Delivery.Event()])
 		}
-		go o.fly(ctx, r, parcels)
+		o.workers.run(func() { o.fly(ctx, r, parcels) })
 	}
 }
 

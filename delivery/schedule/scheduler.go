@@ -40,6 +40,7 @@ type Scheduler struct {
 
 	room    atomic.Int64 // bytes that attempts may still take
 	recent  recentEvents
+	workers workers
 	leads   atomic.Bool
 	owners  map[int]*owner // by partition
 	running sync.WaitGroup
@@ -76,7 +77,7 @@ func (s *Scheduler) Leads() bool { return s.leads.Load() }
 // Run keeps this node's share of the partitions until ctx ends, and returns once its attempts are recorded.
 func (s *Scheduler) Run(ctx context.Context) {
 	s.room.Store(roomBytes)
-	s.owners = map[int]*owner{}
+	s.owners, s.workers = map[int]*owner{}, make(workers)
 	for failing, wait := false, time.Duration(0); pause(ctx, wait); wait = heartbeatEvery {
 		err := s.heartbeat(ctx)
 		if err != nil && !failing && ctx.Err() == nil {

@@ -109,7 +109,7 @@ func (h *hostility) hangEndpoints(tenants, each int) {
 		for range each {
 			h.pombo.Subscribe(name, "http://"+listener.Addr().String())
 		}
-		testkit.Must(h.pombo.Tenant(name).PublishBatch(h.Context(), slices.Repeat([]client.Event{{Type: "note", Data: 1}}, 50)))(h)
+		testkit.Must(h.pombo.Tenant(name).PublishBatch(h.Context(), slices.Repeat([]client.Event{{Type: "note", Data: []byte("1")}}, 50)))(h)
 	}
 }
 
