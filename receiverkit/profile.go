@@ -19,10 +19,10 @@ func Profile(signedWith *signing.Scheme, secrets ...string) (*Verifier, error) {
 }
 
 // ProfileRaw is Profile for a body that is not an envelope. An event has the id, tenant and type
-// that the profile signs. Where it signs no id, the id is that of a header which holds only {id},
-// as for GitHub, or else is found as for HexHMAC.
+// that the profile signs. Where it signs no id, the id comes from the profile's {id} header or
+// from Webhook-Id, unsigned; WithIDField and WithIDHeader change that.
 func ProfileRaw(signedWith *signing.Scheme, secrets ...string) (*Verifier, error) {
-	v, err := newProfileVerifier(scheme{read: readProfileRaw}, signedWith, secrets)
+	v, err := newProfileVerifier(scheme{read: readProfileRaw, idHeader: idHeader}, signedWith, secrets)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package receiverkit_test
 import (
 	"context"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/pombo/pombo/receiverkit"
 	"github.com/pombo/pombo/receiverkit/internal/testkit"
 	"github.com/pombo/pombo/receiverkit/reconcile"
+	"github.com/pombo/pombo/signing"
 )
 
 // These tests take their requests, and their feed, from the service itself.
@@ -40,6 +42,39 @@ func TestDocumentedVerifiersFollowARotationOfRealDeliveries(t *testing.T) {
 		rotate(`{"grace":"0s"}`)
 		deliver(client.Failed)
 	})
+}
+
+func TestRealBatchesAndTestEventsVerifyUnderEveryProfile(t *testing.T) {
+	service := servicekit.Start(t)
+	for _, name := range signing.BuiltinNames() {
+		key := secret
+		if name == "ed25519" {
+			key = testkit.Must(signing.NewKey(secret)).PublicKey()
+		}
+		handled := make(chan receiverkit.Event, 10)
+		endpoint := httptest.NewServer(receiverkit.New(testkit.Must(receiverkit.Profile(signing.Builtin(name), key)),
+			func(_ context.Context, event receiverkit.Event) error {
+				handled <- event
+				return nil
+			}, receiverkit.Options{}))
+		defer endpoint.Close()
+
+		subscription := service.Subscribe(name, endpoint.URL, `"secret":"`+secret+`"`, `"signing":["`+name+`"]`, `"batch":{"max_events":2,"max_wait":"60s"}`)
+		ids := []string{service.Publish(name, "a", awkwardData), service.Publish(name, "a", awkwardData)}
+		service.AwaitStatus(name, ids[1], client.Succeeded)
+		service.Call("POST", "/v1/tenants/"+name+"/subscriptions/"+subscription.ID+"/test", "{}").Want(200)
+		if len(handled) != 3 {
+			t.Fatalf("%s: handled %d events, want 3", name, len(handled))
+		}
+		for range ids {
+			if event := <-handled; !slices.Contains(ids, event.ID) || event.Tenant != name || event.Test || string(event.Data) != awkwardData {
+				t.Errorf("%s: got %+v", name, event)
+			}
+		}
+		if event := <-handled; !event.Test {
+			t.Errorf("%s: got %+v for a test", name, event)
+		}
+	}
 }
 
 func TestAReconcilerFindsWhatTheServiceDidNotDeliver(t *testing.T) {

@@ -104,6 +104,10 @@ func (p project) serve(t *testing.T, args []string) (url string, _ *testservers.
 
 func testReceiver(t *testing.T, service *testkit.Service, tenant string, urls []string, effects func(id string) int) {
 	service.Subscribe(tenant, urls[0], `"secret":"`+secret+`"`)
+	service.Subscribe(tenant+"-batched", urls[0], `"secret":"`+secret+`"`, `"batch":{"max_events":2,"max_wait":"60s"}`)
+	pair := []string{service.Publish(tenant+"-batched", "a", "1"), service.Publish(tenant+"-batched", "a", "2")}
+	service.AwaitStatus(tenant+"-batched", pair[1], client.Succeeded)
+
 	delivered := service.Publish(tenant, "invoice.paid", `{"s": "é🕊"}`)
 	service.AwaitStatus(tenant, delivered, client.Succeeded)
 
@@ -123,7 +127,7 @@ func testReceiver(t *testing.T, service *testkit.Service, tenant string, urls []
 	expect(t, sender.Signed(receivertest.Event{Body: "{"}), http.StatusBadRequest)
 	expect(t, sender.Signed(receivertest.Event{Body: strings.Repeat(" ", 2<<20+1)}), http.StatusRequestEntityTooLarge)
 
-	for id, want := range map[string]int{delivered: 1, "raced": 1, "batched": 1, "forged": 0} {
+	for id, want := range map[string]int{delivered: 1, pair[0]: 1, pair[1]: 1, "raced": 1, "batched": 1, "forged": 0} {
 		if got := effects(id); got != want {
 			t.Errorf("%s had %d effects, want %d", id, got, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // field is a placeholder in a template.
@@ -77,9 +78,9 @@ func (t template) fill(v *values) string {
 // pattern matches what fill makes, with a group for each field in order.
 func (t template) pattern(signatures string) *regexp.Regexp {
 	groups := values{fieldID: `(.*?)`, fieldTenant: `(.*?)`, fieldType: `(.*?)`, fieldSeconds: `(\d+)`, fieldMillis: `(\d+)`, fieldSignature: "(" + signatures + ")"}
-	expression := "^"
+	var expression strings.Builder
 	for _, p := range t {
-		expression += regexp.QuoteMeta(p.text) + groups[p.field]
+		expression.WriteString(regexp.QuoteMeta(p.text) + groups[p.field])
 	}
-	return regexp.MustCompile(expression + "$")
+	return regexp.MustCompile("^" + expression.String() + "$")
 }

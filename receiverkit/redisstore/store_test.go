@@ -14,7 +14,7 @@ import (
 )
 
 func TestIDsAndCursorsSurviveARestartOfRedis(t *testing.T) {
-	ctx, server := t.Context(), testservers.Redis(t)
+	ctx, server := t.Context(), testservers.Redis(t, "--appendonly", "yes", "--appendfsync", "always")
 	client := redis.NewClient(&redis.Options{Addr: server.Addr})
 	defer client.Close()
 	store := redisstore.New(client, redisstore.Options{Prefix: "shop:"})

@@ -45,10 +45,8 @@ func duplicatesStep(profile string, envelope bool, idHeader string) string {
 	switch {
 	case envelope:
 		return "Drop duplicates by the tenant and id in the body. In a batch, do so for each item of events."
-	case profile == "github":
-		return "Drop duplicates by X-GitHub-Delivery. It is not signed, so whoever captures a request can send it again under a new id."
-	case profile == "stripe":
-		return "Drop duplicates by an id in your data, since this profile sends none."
+	case profile == "github" || profile == "stripe":
+		return "Drop duplicates by Webhook-Id. It is not signed, so whoever captures a request can send it again under a new id."
 	default:
 		return "Drop duplicates by " + idHeader + ", which is signed. It is unique only within one tenant."
 	}

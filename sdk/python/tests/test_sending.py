@@ -96,10 +96,10 @@ def test_what_is_not_pombos_answer_is_no_success(proxy, answer, message):
         proxy.client.publish("acme", NewEvent("a.b", 1))
 
 
-def test_a_batch_over_tenants_names_each_events(proxy):
-    proxy.answers = [(202, {"Content-Type": "application/json"}, b'{"data":[{"id":"e1"}]}')]
-    proxy.client.publish_across_tenants([("a", NewEvent("a.b", None, id="e1"))])
-    assert proxy.requests == [("/v1/events", b'{"events":[{"type":"a.b","id":"e1","tenant":"a","data":null}]}')]
+def test_a_batch_may_span_tenants():
+    first, second = NewEvent("a.b", 1, tags=["a"]), NewEvent("a.b", 2)
+    pombo.publish_across_tenants([("idp|one", first), ("two", second)])
+    assert (ids_of("idp|one"), ids_of("two")) == ({first.id}, {second.id})
 
 
 def test_the_rest_of_the_api():

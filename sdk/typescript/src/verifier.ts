@@ -47,7 +47,7 @@ export class Verifier {
     const { profile, raw, tenant } = this.#options;
     if (!raw) return readEnvelopes(body, claim.id);
 
-    const unsignedId = profile === "github" ? header("x-github-delivery") : "";
+    const unsignedId = header(profile === "github" ? "x-github-delivery" : "webhook-id");
     const id = claim.id ?? (unsignedId || createHash("sha256").update(body).digest("hex"));
     if (!isName(id)) throw new MalformedEvent("the id must be printable text of at most 256 bytes");
     return [{ id, tenant, type: "", timestamp: "", data: parseBody(body), test: false, body }];

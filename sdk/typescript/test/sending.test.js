@@ -63,10 +63,9 @@ test("what is not pombo's answer is no success", async (t) => {
   for (const message of [/not pombo's/, /not pombo's/, /redirected/, /HTTP 429/]) await assert.rejects(client.publish("acme", event), message);
 });
 
-test("a batch over tenants names each event's", async (t) => {
-  const { client, requests } = await throughProxy(t, [202, {}, '{"data":[{"id":"e1"}]}']);
-  await client.publishAcrossTenants([{ tenant: "a", id: "e1", ...event }]);
-  assert.deepEqual(requests, [{ path: "/v1/events", body: '{"events":[{"tenant":"a","id":"e1","type":"a.b","data":null}]}' }]);
+test("a batch may span tenants", async () => {
+  await pombo.publishAcrossTenants([{ tenant: "idp|one", id: "e1", ...event, tags: ["a"] }, { tenant: "two", id: "e2", ...event }]);
+  assert.deepEqual([...(await eventsOf("idp|one")), ...(await eventsOf("two"))].map(({ id }) => id), ["e1", "e2"]);
 });
 
 test("bad input names its cause", async () => {

@@ -52,7 +52,7 @@ class Verifier:
         if not self._raw:
             return read_envelopes(body, claim.id)
 
-        unsigned_id = by_name.get("x-github-delivery") if self._profile == "github" else None
+        unsigned_id = by_name.get("x-github-delivery" if self._profile == "github" else "webhook-id")
         event_id = claim.id or unsigned_id or hashlib.sha256(body).hexdigest()
         if not is_name(event_id):
             raise MalformedEvent("the id must be printable text of at most 256 bytes")

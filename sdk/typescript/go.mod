@@ -1,0 +1,2 @@
+// This file keeps ./... out of node_modules, where one package ships Go code.
+module typescript
