@@ -29,7 +29,7 @@ const (
 	enqueueTimeout = 2 * time.Second
 	lastChance     = 500 * time.Millisecond // for what is waiting when the node stops
 	// A task costs far more than an item, so a busy node makes fewer and larger ones.
-	tasksPerSecond = 1000
+	tasksPerSecond = 500
 	taskBurst      = 16
 )
 

@@ -21,7 +21,7 @@ type call struct {
 	turn       access.Turn
 	tenant, id string
 	query      url.Values
-	body       []byte // once it has been read
+	body       []byte // from when it is read until it has been decoded
 }
 
 // handler is the one way into every route.

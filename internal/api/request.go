@@ -30,7 +30,11 @@ func (c *call) decodeBody(target any, options ...json.Options) error {
 	if len(c.body) == 0 {
 		return problem.New(http.StatusBadRequest, "the body is empty; send a JSON object")
 	}
-	return input.Decode(c.body, target, options...)
+	err := input.Decode(c.body, target, options...)
+	if err == nil {
+		c.body = nil // target has its own copy, and a large body is worth freeing early
+	}
+	return err
 }
 
 // decodeOptional reads a small body, if the call has one.

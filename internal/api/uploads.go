@@ -3,6 +3,7 @@ package api
 import (
 	"io"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,9 +26,12 @@ type uploads struct {
 	mutex   sync.Mutex
 	used    int64
 	reading map[*upload]bool
+	parsers chan struct{} // large bodies take turns on half of the cores, which leaves the rest to small ones
 }
 
-func newUploads() *uploads { return &uploads{reading: map[*upload]bool{}} }
+func newUploads() *uploads {
+	return &uploads{reading: map[*upload]bool{}, parsers: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
+}
 
 // An upload is a large body that has its room.
 type upload struct {
@@ -92,7 +96,9 @@ func (a *api) receive(c *call, target any, limit int) (release func(), err error
 	c.body, err = c.read(limit)
 	p.locked(func() { delete(p.reading, u) })
 	if err == nil {
+		p.parsers <- struct{}{}
 		err = c.decodeBody(target, input.Payload)
+		<-p.parsers
 	}
 	return func() { p.locked(func() { p.used -= size }) }, err
 }

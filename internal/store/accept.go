@@ -12,6 +12,7 @@ import (
 
 const (
 	groupWeight = 2 << 20 // keeps one transaction to some milliseconds
+	lightWeight = 256 << 10
 	rowWeight   = 1 << 10
 	longestWait = 5 * time.Second // for a group to begin
 )
@@ -47,6 +48,15 @@ func (a *acceptance) weight() (weight int) {
 // returns once they are committed. Calls that wait together share a commit.
 func (s *Store) Accept(publications ...*Publication) error {
 	a := &acceptance{publications, time.Now(), make(chan error, 1)}
+	if weight := int64(min(a.weight(), groupWeight)); weight > lightWeight {
+		// Heavy calls wait outside the queue, so that a light one never has many of them ahead of it.
+		ctx, cancel := context.WithTimeout(context.Background(), longestWait)
+		defer cancel()
+		if s.heavy.Acquire(ctx, weight) != nil {
+			return ErrBusy
+		}
+		defer s.heavy.Release(weight)
+	}
 	if !s.acceptances.Offer(a) {
 		return ErrBusy
 	}

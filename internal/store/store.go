@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/pombo/pombo/internal/batch"
 	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/webhook"
@@ -43,6 +45,7 @@ type Store struct {
 	space       spaceGauge
 	scrubDue    atomic.Bool
 	flights     localFlights
+	heavy       *semaphore.Weighted // the weight of the heavy acceptances in the queue
 	acceptances *batch.Queue[*acceptance]
 
 	stop    context.CancelFunc
@@ -51,7 +54,8 @@ type Store struct {
 
 // Open returns the store in a database, whose tables it creates if there are none.
 func Open(ctx context.Context, db *sqldb.DB, config Config) (*Store, error) {
-	s := &Store{db: db, opened: time.Now(), config: config, acceptances: batch.NewQueue(8192, groupWeight, (*acceptance).weight)}
+	s := &Store{db: db, opened: time.Now(), config: config, heavy: semaphore.NewWeighted(2 * groupWeight)}
+	s.acceptances = batch.NewQueue(8192, groupWeight, (*acceptance).weight)
 	if err := prepareSchema(ctx, db); err != nil {
 		return nil, err
 	}
