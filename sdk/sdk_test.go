@@ -54,8 +54,9 @@ func testLanguage(t *testing.T, l language) {
 	installed, database := l.install(t), testservers.Postgres(t)
 	db := testkit.Must(sql.Open("pgx", database))(t)
 	t.Cleanup(func() { db.Close() })
-	testkit.Must(db.Exec(outboxTable + "CREATE TABLE credits (event TEXT)"))(t)
-	service := testkit.StartBinary(t)
+	testkit.Must(db.Exec(installed.run(t, testkit.Binary(t), "outbox", "schema")))(t)
+	testkit.Must(db.Exec("CREATE TABLE credits (event TEXT)"))(t)
+	service := testkit.StartBinary(t, "--outbox", database)
 	p := installed.with("POMBO_URL="+service.URL, "POMBO_API_KEY="+testkit.AdminKey, "WEBHOOK_SECRET="+secret,
 		"DATABASE_URL="+database, "REDIS_URL="+testservers.Redis(t).URL)
 
@@ -68,10 +69,8 @@ func testLanguage(t *testing.T, l language) {
 		endpoint.Await(3)
 
 		p.run(t, p.program, "outbox"+l.extension)
-		var data string
-		check(t, db.QueryRow("SELECT data FROM pombo_outbox WHERE tenant = 'acme' AND tags = '{order:7}'").Scan(&data))
-		if data != `{"order":7}` {
-			t.Errorf("got %s", data)
+		if body := endpoint.Await(4)[3].Body; !strings.Contains(body, `"data":{"order":7}`) {
+			t.Errorf("got %s", body)
 		}
 	})
 	t.Run("its own tests", func(t *testing.T) { t.Log(p.run(t, p.program, l.tests...)) })
@@ -91,8 +90,6 @@ func testLanguage(t *testing.T, l language) {
 		})
 	})
 }
-
-const outboxTable = `CREATE TABLE pombo_outbox (tenant TEXT, type TEXT, data JSON, id TEXT, ordering_key TEXT, tags TEXT[], deliver_at TIMESTAMPTZ);`
 
 func (p project) serve(t *testing.T, args []string) (url string, _ *testservers.Process) {
 	port, args := testservers.FreePort(t), slices.Clone(args)
