@@ -16,3 +16,9 @@ func (r *Registry) CheckEdit(ctx context.Context, tenant string, existing *Subsc
 	}
 	return r.apply(ctx, &edit{Subscription: *existing, before: existing}, &draft.Change)
 }
+
+// NewSettings returns those of a subscription that is given nothing but its URL.
+func (r *Registry) NewSettings() Settings {
+	settings, _ := new(Change).applyTo(Settings{}, r.config.Defaults) // the defaults were checked at start-up
+	return settings
+}

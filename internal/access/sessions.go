@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/sqldb"
 )
@@ -88,6 +90,20 @@ func (a *Access) CallerOf(ctx context.Context, session Session) (Caller, error) 
 		return a.Authenticate(ctx, a.admin)
 	}
 	return a.Authenticate(ctx, Digest(credential))
+}
+
+// ReturnURL returns where the holder of a token gets a new one. It works for an
+// expired token too, for as long as that is kept.
+func (a *Access) ReturnURL(ctx context.Context, token Digest) (string, error) {
+	var options TokenOptions
+	err := a.db.Read(ctx, func(tx *sqldb.Tx) error {
+		var document string
+		if !tx.Get("SELECT options FROM pombo_tokens WHERE digest = $1", token).Scan(&document) {
+			return nil
+		}
+		return json.Unmarshal([]byte(document), &options)
+	})
+	return options.ReturnURL, err
 }
 
 // SignOut ends a session.

@@ -18,20 +18,25 @@ import (
 )
 
 const (
-	everyone = "nobody admin viewer publisher owner stranger"
-	keys     = "admin viewer publisher"
-	readers  = "admin viewer owner"
-	managers = "admin owner"
+	everyone  = "nobody " + signedIn
+	signedIn  = "admin viewer support publisher portal owner reader stranger"
+	observers = "admin viewer support"
+	readers   = observers + " owner reader"
+	operators = "admin support owner"
+	managers  = "admin owner"
 )
 
 // allowed says who may use each route: the owner holds a token of the tenant in
-// the path, and the stranger one of another. T is a tenant's pages in the console
+// the path, the reader a read-only one, and the stranger one of another. T is a tenant's pages in the console
 // and in the portal.
 var allowed = map[string]string{
 	"GET /assets/{id}": everyone, "GET /sign-in": everyone, "POST /sign-in": everyone, "GET /portal": everyone, "POST /portal": everyone, "POST T/sign-in": everyone,
-	"POST /sign-out": keys + " owner stranger", "POST T/sign-out": keys + " owner stranger", "GET /reference": keys + " owner stranger",
+	"POST /sign-out": signedIn, "POST T/sign-out": signedIn, "GET /reference": signedIn,
 
-	"GET /": "admin viewer", "GET /unhealthy": "admin viewer", "GET /tenants": "admin viewer", "GET /event-types": readers + " stranger",
+	"GET /": observers, "GET /unhealthy": observers, "GET /tenants": observers, "GET /event-types": readers + " stranger",
+	"GET /search": observers, "GET /usage": observers, "GET /audit": observers,
+	"GET /replay": "admin support", "POST /replay": "admin support", "POST /replay/count": "admin support",
+	"GET T/confirm": everyone, "POST T/confirm": everyone,
 	"GET /event-types/edit": "admin", "POST /event-types/edit": "admin", "POST /event-types/delete": "admin",
 	"GET /keys": "admin", "POST /keys": "admin", "POST /keys/{id}/revoke": "admin",
 	"GET /publish": "admin publisher", "POST /publish": "admin publisher",
@@ -39,12 +44,14 @@ var allowed = map[string]string{
 
 	"GET T": readers, "GET T/subscriptions/{id}": readers, "GET T/replays/{id}": readers, "GET T/event-types": readers, "GET T/verify": readers,
 	"GET T/deliveries": readers, "GET T/deliveries/{id}": readers, "GET T/events": readers, "GET T/events/{id}": readers, "GET T/events/{id}/data": readers,
+	"GET T/deliveries/{id}/body": readers, "GET T/replays": readers, "GET T/usage": readers, "GET T/audit": readers, "GET T/contact": readers,
 
+	"POST T/contact": managers, "POST T/preview": managers, "POST T/subscriptions/{id}/replay/count": operators,
 	"GET T/subscribe": managers, "POST T/subscribe": managers, "GET T/subscriptions/{id}/edit": managers, "POST T/subscriptions/{id}/edit": managers,
-	"POST T/subscriptions/{id}/secret": managers, "POST T/subscriptions/{id}/rotate": managers, "POST T/subscriptions/{id}/test": managers,
-	"POST T/subscriptions/{id}/pause": managers, "POST T/subscriptions/{id}/resume": managers, "POST T/subscriptions/{id}/delete": managers,
-	"GET T/subscriptions/{id}/replay": managers, "POST T/subscriptions/{id}/replay": managers,
-	"POST T/deliveries/{id}/replay": managers, "POST T/deliveries/{id}/cancel": managers,
+	"POST T/subscriptions/{id}/secret": managers, "POST T/subscriptions/{id}/rotate": managers, "POST T/subscriptions/{id}/test": operators,
+	"POST T/subscriptions/{id}/pause": operators, "POST T/subscriptions/{id}/resume": operators, "POST T/subscriptions/{id}/delete": managers,
+	"GET T/subscriptions/{id}/replay": operators, "POST T/subscriptions/{id}/replay": operators,
+	"POST T/deliveries/{id}/replay": operators, "POST T/deliveries/{id}/cancel": operators,
 }
 
 type route struct{ method, pattern string }
@@ -69,7 +76,7 @@ func newThings(t testing.TB, s *testkit.Service, endpoint, data string, settings
 	sub := s.Subscribe("acme", endpoint, append(settings, `"event_types":["`+eventType+`"]`, `"headers":{"X-Key":"`+headerValue+`"}`)...)
 	event := s.Publish("acme", eventType, data)
 	delivery := s.AwaitDelivery("acme", event, func(client.Delivery) bool { return true })
-	replay := testkit.Decode[client.Receipt](s.Call("POST", "/v1/tenants/acme/subscriptions/"+sub.ID+"/replay", `{"since":"2100-01-01T00:00:00Z"}`))
+	replay := testkit.Decode[client.Receipt](s.Call("POST", "/v1/tenants/acme/subscriptions/"+sub.ID+"/replay", `{"since":"2020-01-01T00:00:00Z","until":"2020-01-02T00:00:00Z"}`))
 	return strings.NewReplacer(
 		"{tenant}", "acme", "assets/{id}", "assets/live.js", "subscriptions/{id}", "subscriptions/"+sub.ID, "events/{id}", "events/"+event,
 		"deliveries/{id}", "deliveries/"+delivery.ID, "replays/{id}", "replays/"+replay.ID,
@@ -92,7 +99,9 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 	token := tokenOf(t, s, "acme").Token
 	for who, key := range map[string]string{
 		"nobody": "", "admin": testkit.AdminKey, "viewer": keyOf(t, s, access.Viewer).Key, "publisher": keyOf(t, s, access.Publisher).Key,
-		"owner": token, "stranger": tokenOf(t, s, "acme2").Token,
+		"support": keyOf(t, s, access.Support).Key, "portal": keyOf(t, s, access.Portal).Key,
+		"reader": testkit.Must(s.App.Services.Access.CreateToken(t.Context(), "acme", time.Hour, access.TokenOptions{ReadOnly: true}))(t).Token,
+		"owner":  token, "stranger": tokenOf(t, s, "acme2").Token,
 	} {
 		t.Run(who, func(t *testing.T) {
 			named := newThings(t, s, endpoint, "{}", `"paused":true`)
@@ -135,6 +144,7 @@ func checkAdmission(got answer, who string, may bool) {
 	switch {
 	case !strings.HasPrefix(got.Header.Get("Content-Security-Policy"), "default-src 'none'"):
 		got.t.Errorf("%s has no content security policy", got.Request.URL)
+	case may && got.StatusCode == http.StatusNotFound && (strings.Contains(got.html, "has been used") || strings.Contains(got.html, "has been sent yet")):
 	case may && (turnedAway || got.StatusCode >= 400), !may && who == "nobody" && !turnedAway:
 		got.t.Errorf("%s %s: got %d %s", got.Request.Method, got.Request.URL, got.StatusCode, door)
 	case !may && who != "nobody" && got.Request.URL.Path == "/": // it leads on to where they may go
@@ -155,7 +165,7 @@ func TestEveryFormNeedsItsTokenAndOurOrigin(t *testing.T) {
 		path, genuine := named.Replace(r.pattern), url.Values{"form_token": {v.session.FormToken()}, "key": {testkit.AdminKey}}
 		v.send("POST", path, genuine, "Sec-Fetch-Site", "same-site").want(http.StatusForbidden, "another site")
 		v.send("POST", path, genuine, "Origin", "https://elsewhere.example").want(http.StatusForbidden, "another site")
-		if !strings.HasSuffix(r.pattern, "/sign-in") && r.pattern != "/portal" {
+		if allowed["POST "+strings.Replace(r.pattern, "/portal/{tenant}", "T", 1)] != everyone {
 			v.send("POST", path, nil).want(http.StatusForbidden, "another site")
 			v.send("POST", path, url.Values{"form_token": {other.session.FormToken()}}).want(http.StatusForbidden, "another site")
 		}

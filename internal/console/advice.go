@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/pombo/pombo/delivery/history"
@@ -37,13 +38,14 @@ func conditionOf(s subscriptions.View) verdict {
 	return verdict{Tone: "good", Label: "Healthy"}
 }
 
-func replyOf(a history.Attempt) verdict {
+// replyOf takes the statuses other than 2xx that the subscription counts as delivered.
+func replyOf(a history.Attempt, successes []int) verdict {
 	if a.StatusCode == nil {
 		return verdict{"bad", "No answer", "Check that the host is reachable from the internet, has a valid certificate, and answers within the timeout."}
 	}
 	status := *a.StatusCode
 	label := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
-	if status/100 == 2 {
+	if status/100 == 2 || slices.Contains(successes, status) {
 		return verdict{Tone: "good", Label: label}
 	}
 	return verdict{"bad", label, adviceOn(status)}

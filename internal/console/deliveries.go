@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 
@@ -22,13 +21,9 @@ type deliveryTable struct {
 
 // tableOf returns the deliveries that a filter selects among all of the tenant's subscriptions.
 func (c *console) tableOf(v *visit, filter history.DeliveryFilter) (table deliveryTable, err error) {
-	set, err := c.Subscriptions.Reload(v.Context(), v.Tenant)
-	if err != nil {
+	table.Base = v.Base()
+	if table.Names, err = c.subscriptionNames(v); err != nil {
 		return table, err
-	}
-	table = deliveryTable{Base: v.Base(), Names: map[string]string{}}
-	for _, sub := range set.All {
-		table.Names[sub.ID] = cmp.Or(sub.Description, sub.URL)
 	}
 	table.Page, err = c.History.Deliveries(v.Context(), v.Tenant, filter)
 	return table, err
@@ -53,7 +48,7 @@ func (c *console) deliveries(v *visit) error {
 	period, mistakes := v.period()
 	filter := history.DeliveryFilter{
 		Status: webhook.Status(v.Field("status")), SubscriptionID: v.Field("subscription_id"), EventID: v.Field("event_id"),
-		Period: period, Paging: v.paging(),
+		EventType: v.Field("event_type"), Tag: v.Field("tag"), OrderingKey: v.Field("ordering_key"), Period: period, Paging: v.paging(),
 	}
 	table, err := c.tableOf(v, filter)
 	if err = errors.Join(err, mistakes); v.refused(err) {
@@ -75,8 +70,16 @@ func (c *console) deliveries(v *visit) error {
 type deliveryPage struct {
 	history.Delivery
 	Subscription *subscriptions.Subscription // nil once it is deleted
-	Payload      []byte                      // nil once the event is erased
-	KeyHolder    string                      // the delivery that this one waits behind
+	Event        history.Event
+	KeyHolder    string // the delivery that this one waits behind
+}
+
+// Successes returns the status that counted as delivered, which may be a 3xx.
+func (p deliveryPage) Successes() []int {
+	if p.Status == webhook.Succeeded {
+		return []int{p.LastStatusCode}
+	}
+	return nil
 }
 
 func (c *console) delivery(v *visit) (err error) {
@@ -93,20 +96,22 @@ func (c *console) delivery(v *visit) (err error) {
 			return err
 		}
 	}
-	event, err := c.History.StoredEvent(v.Context(), v.Tenant, p.EventID)
+	if p.Event, err = c.History.Event(v.Context(), v.Tenant, p.EventID); err != nil {
+		return err
+	}
+	return show(v, "delivery", p)
+}
+
+// downloadBody sends the body of the last attempt byte for byte.
+func (c *console) downloadBody(v *visit) error {
+	sent, err := c.History.Delivery(v.Context(), v.Tenant, v.id)
 	if err != nil {
 		return err
 	}
-	if !event.Erased() {
-		var data []byte
-		if p.Payload, data, err = event.Body(); err != nil {
-			return err
-		}
-		if p.Subscription != nil && p.Subscription.Body == subscriptions.Raw {
-			p.Payload = data
-		}
+	if sent.Body == nil {
+		return problem.NotFound("nothing has been sent yet, or the event has been erased")
 	}
-	return show(v, "delivery", p)
+	return v.download(sent.ID, []byte(*sent.Body))
 }
 
 func (c *console) replayDelivery(v *visit) error {

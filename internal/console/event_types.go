@@ -1,6 +1,8 @@
 package console
 
 import (
+	"net/url"
+
 	"github.com/pombo/pombo/internal/catalog"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"
@@ -16,19 +18,13 @@ func (c *console) eventTypes(v *visit) error {
 
 // The name is in the query, since it may hold slashes and dots.
 func (c *console) eventTypeForm(v *visit) error {
-	if name := v.Field("name"); name != "" {
-		t, err := c.Catalog.Get(v.Context(), name)
+	if isEditing(v) {
+		t, err := c.Catalog.Get(v.Context(), v.URL.Query().Get("name"))
 		if err != nil {
 			return err
 		}
-		v.Form.Set("description", t.Description)
-		v.Form.Set("schema", indented(t.Schema))
-		v.Form.Set("example", indented(t.Example))
+		v.fillForm(url.Values{"description": {t.Description}, "schema": {indented(t.Schema)}, "example": {indented(t.Example)}}, t.ETag)
 	}
-	return showEventTypeForm(v)
-}
-
-func showEventTypeForm(v *visit) error {
 	return show(v, "event-type-form", struct{ Exists bool }{isEditing(v)})
 }
 
@@ -41,10 +37,10 @@ func (c *console) saveEventType(v *visit) error {
 		f.note("name", problem.Conflict("this is in the catalogue already; edit that entry, or choose another name"))
 	}
 	if f.err == nil {
-		_, f.err = c.Catalog.Put(v.Context(), v.Field("name"), definition)
+		_, f.err = c.Catalog.PutIfMatch(v.Context(), v.Field("name"), definition, v.Field("version"))
 	}
 	if v.refused(f.err) {
-		return showEventTypeForm(v)
+		return c.eventTypeForm(v)
 	}
 	return v.goTo(c.Root+"/event-types", "saved", f.err)
 }

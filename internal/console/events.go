@@ -15,7 +15,7 @@ type eventsPage struct {
 
 func (c *console) events(v *visit) (err error) {
 	period, err := v.period()
-	filter := history.EventFilter{Type: v.Field("type"), Period: period, Paging: v.paging()}
+	filter := history.EventFilter{Type: v.Field("type"), Tag: v.Field("tag"), Period: period, Paging: v.paging()}
 	p := eventsPage{Filtered: filter != history.EventFilter{} || v.Field("id") != ""}
 	switch id := v.Field("id"); {
 	case id != "":
@@ -39,8 +39,8 @@ func (c *console) events(v *visit) (err error) {
 
 type eventPage struct {
 	history.Event
-	Deliveries deliveryTable
-	Misspelt   []misspelling
+	Names    map[string]string // of subscriptions, by id
+	Misspelt []misspelling
 }
 
 func (c *console) event(v *visit) (err error) {
@@ -48,7 +48,7 @@ func (c *console) event(v *visit) (err error) {
 	if p.Event, err = c.History.Event(v.Context(), v.Tenant, v.id); err != nil {
 		return err
 	}
-	if p.Deliveries, err = c.tableOf(v, history.DeliveryFilter{EventID: v.id, Paging: v.paging()}); err != nil {
+	if p.Names, err = c.subscriptionNames(v); err != nil {
 		return err
 	}
 	known, err := c.catalogued(v)
@@ -61,14 +61,18 @@ func (c *console) event(v *visit) (err error) {
 	return show(v, "event", p)
 }
 
-// downloadData sends an event's data byte for byte, as a file and never as a page.
 func (c *console) downloadData(v *visit) error {
 	event, err := c.History.Event(v.Context(), v.Tenant, v.id)
 	if err != nil {
 		return err
 	}
+	return v.download(event.ID, event.Data)
+}
+
+// download sends JSON byte for byte, as a file and never as a page.
+func (v *visit) download(name string, document []byte) error {
 	v.w.Header().Set("Content-Type", "application/json")
-	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": event.ID + ".json"}))
-	_, _ = v.w.Write(event.Data) // fails only if the visitor has gone
+	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + ".json"}))
+	_, _ = v.w.Write(document) // fails only if the visitor has gone
 	return nil
 }

@@ -33,6 +33,9 @@ var templateFuncs = template.FuncMap{
 	"relative":   humanize.Time,
 	"rfc3339":    func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"condition":  conditionOf,
+	"outcome":    outcomeOf,
+	"profile":    profileLabel,
+	"asBytes":    func(text string) []byte { return []byte(text) },
 	"reply":      replyOf,
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -21,13 +22,14 @@ func TestSavingTheFormUntouchedChangesNothing(t *testing.T) {
 	for _, settings := range []string{
 		`"paused":true`,
 		`"description":"one\ntwo","metadata":{"a":"b"},"body":"raw","event_types":["a.b","c.*"],"filter":"type != 'a' &&\ntrue","headers":{"X-Key":"k"},
-		"ordered":true,"max_in_flight":3,"rate_limit":0.25,"timeout":"1.5s","retry_schedule":["1s","1h30m"],"retry_statuses":[404,409]`,
+		"ordered":true,"max_in_flight":3,"rate_limit":0.25,"timeout":"1.5s","retry_schedule":["1s","1h30m"],"retry_statuses":[404,409],
+		"transform":"data","batch":{"max_events":5,"max_wait":"2s"},"signing":["github","pombo"],"success_statuses":[302],"auth":{"type":"basic","username":"a"}`,
 		`"retry_schedule":[]`,
 	} {
 		id := s.Subscribe("acme", endpoint.URL+"/?a=1&b=%20", settings).ID
 		stored := func() string {
 			sub := testkit.Must(s.App.Services.Subscriptions.Get(t.Context(), "acme", id))(t)
-			return string(testkit.Must(json.Marshal([]any{sub.Settings, sub.HeaderNames, sub.Status}))(t))
+			return string(testkit.Must(json.Marshal([]any{sub.Settings, testkit.Must(sub.Credentials(time.Now()))(t).Auth, sub.HeaderNames, sub.Status}))(t))
 		}
 		before := stored()
 		b.open(s.URL + "/portal/acme/subscriptions/" + id + "/edit")

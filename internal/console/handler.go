@@ -79,6 +79,7 @@ func (c *console) admit(v *visit, action access.Action) (err error) {
 	if v.Caller, err = c.identify(v); err != nil {
 		return err
 	}
+	v.Request = v.WithContext(v.Caller.Context(v.Context()))
 	if action != signedIn {
 		if err := v.authorize(action); err != nil {
 			return err

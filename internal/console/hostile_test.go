@@ -37,18 +37,19 @@ func TestHostileTextStaysText(t *testing.T) {
 	testkit.Must(s.App.Services.Access.CreateKey(t.Context(), hostile, access.Viewer))(t)
 	named := newThings(t, s, endpoint.URL+"/?q="+url.QueryEscape(markup), `{`+quoted+`:[`+quoted+`]}`,
 		`"description":`+quoted, `"metadata":{`+quoted+`:`+quoted+`}`, `"filter":`+string(testkit.Must(json.Marshal("type != "+quoted))(t)))
+	s.Call("PUT", "/v1/tenants/acme", `{"name":`+string(testkit.Must(json.Marshal(markup+"\u202e"+strings.Repeat("W", 90)))(t))+`}`).Want(http.StatusOK)
 	testkit.Eventually(t, "the breaker to open", func() bool { return !testkit.Must(s.Tenant("acme").Summary(t.Context()))(t).Healthy })
 
 	b := consoleOf(t, s)
 	shows := map[string]bool{
 		"/": true, "/unhealthy": true, "/keys": true, "/event-types": true, "T": true, "T/subscribe": true, "T/subscriptions/{id}": true,
-		"T/deliveries": true, "T/deliveries/{id}": true, "T/events/{id}": true, "T/replays/{id}": true,
+		"T/deliveries": true, "T/deliveries/{id}": true, "T/events/{id}": true, "T/replays/{id}": true, "T/replays": true, "T/audit": true, "/audit": true,
 	}
 	for _, r := range routes(t) {
-		if r.method != "GET" || strings.HasPrefix(r.pattern, "/portal/") || strings.HasPrefix(r.pattern, "/assets") || strings.HasSuffix(r.pattern, "/data") {
+		if r.method != "GET" || strings.HasPrefix(r.pattern, "/portal/") || strings.HasPrefix(r.pattern, "/assets") || isDownload(r) {
 			continue
 		}
-		query := url.Values{"search": {hostile}, "next": {hostile}, "tenant": {hostile}, "data": {hostile}, "done": {hostile}, "name": {"a"}}
+		query := url.Values{"q": {"acme"}, "search": {hostile}, "next": {hostile}, "tenant": {hostile}, "data": {hostile}, "done": {hostile}, "name": {"a"}}
 		b.open(s.URL + named.Replace(r.pattern) + "?" + query.Encode())
 		b.value(`document.querySelectorAll("details").forEach((details) => details.open = true)`)
 		if b.value(`document.querySelector("#injected")`) != "null" {

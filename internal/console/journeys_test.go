@@ -115,7 +115,8 @@ func TestAnOperatorGoesFromTheOverviewToTheFailingEndpoint(t *testing.T) {
 	b.follow("Portal links")
 	b.follow("Create link")
 	b.followLink(b.value(`document.querySelector("#new code").textContent`))
-	b.see(".who", "globex")
+	b.await(`location.pathname === "/portal/globex"`)
+	b.see("main", "Fulfilment")
 
 	s.Call("PUT", "/v1/event-types/order.placed", `{"example":{"total":1.10}}`).Want(http.StatusOK)
 	b.open(s.URL + "/publish") // still signed in as the operator

@@ -14,6 +14,8 @@ type keysPage struct {
 var keyRoles = []option{
 	{string(access.Publisher), "Publisher: only publishes events"},
 	{string(access.Viewer), "Viewer: reads, and sees no secrets"},
+	{string(access.Support), "Support: a viewer who may replay, cancel, test, pause and resume"},
+	{string(access.Portal), "Portal: only makes portal links"},
 	{string(access.Admin), "Admin: does everything"},
 }
 

@@ -52,6 +52,9 @@ func (v *visit) refused(err error) bool {
 	}
 	v.status = problem.From(err).Status
 	for _, cause := range causes {
+		if problem.Is(cause, http.StatusPreconditionFailed) {
+			cause = errChangedMeanwhile
+		}
 		path := pathOf(cause)
 		if path == "" || !slices.ContainsFunc(v.mistakes, func(m *mistake) bool { return m.path == path }) {
 			v.mistakes = append(v.mistakes, &mistake{Detail: problem.From(cause).Detail, path: path})

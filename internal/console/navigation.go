@@ -24,6 +24,8 @@ var (
 		{"Tenants", "/tenants", access.Observe},
 		{"Event types", "/event-types", access.ReadCatalog},
 		{"Publish", "/publish", access.Publish},
+		{"Usage", "/usage", access.Observe},
+		{"Audit", "/audit", access.Observe},
 		{"Keys", "/keys", access.Administer},
 		{"API", "/reference", signedIn},
 	}
@@ -33,6 +35,9 @@ var (
 		{"Events", "/events", access.Read},
 		{"Event types", "/event-types", access.Read},
 		{"Verify", "/verify", access.Read},
+		{"Usage", "/usage", access.Read},
+		{"Audit", "/audit", access.Read},
+		{"Contact", "/contact", access.Read},
 		{"Portal links", "/links", access.Administer},
 	}
 )

@@ -58,18 +58,14 @@ func chartsOf(slots []traffic.Slot, zone *time.Location) []chart.Chart {
 	}
 	sum := traffic.Sum(slots)
 	line := func(name string, measure func(traffic.Slot) float64) chart.Series {
-		series := chart.Series{Name: name, Overall: measure(sum)}
-		for _, slot := range slots {
-			series.Values = append(series.Values, measure(slot))
-		}
-		return series
+		return seriesOf(name, slots, sum, measure)
 	}
 	unit, asRate := ratePer(float64(max(sum.Succeeded, sum.Accepted)) / sum.Length.Seconds())
 	return []chart.Chart{
 		chart.New("Throughput", moments, chart.Linear(1), asRate,
 			line("Delivered", func(s traffic.Slot) float64 { return unit * float64(s.Succeeded) / s.Length.Seconds() }),
 			line("Published", func(s traffic.Slot) float64 { return unit * float64(s.Accepted) / s.Length.Seconds() })),
-		chart.New("Success rate", moments, chart.Linear(1), percent, line("Attempts that got a 2xx", successRate)),
+		chart.New("Success rate", moments, chart.Linear(1), percent, line("Attempts that succeeded", successRate)),
 		chart.New("Latency to first attempt", moments, chart.Logarithmic(0.001), seconds,
 			line("Median", func(s traffic.Slot) float64 { return s.FirstAttempt.Quantile(0.5) }),
 			line("p95", func(s traffic.Slot) float64 { return s.FirstAttempt.Quantile(0.95) })),

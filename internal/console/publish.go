@@ -29,7 +29,7 @@ func (c *console) publish(v *visit) error {
 	tenant, f := v.Field("tenant"), &fields{visit: v}
 	draft := delivery.Draft{
 		Type: v.Field("type"), Data: orZero(f, "data", asJSON), ID: (*input.EventID)(optional(f, "id", asText)),
-		OrderingKey: v.Field("ordering_key"), DeliverAt: optional(f, "deliver_at", v.asTime),
+		OrderingKey: v.Field("ordering_key"), Tags: orZero(f, "tags", listOf(asText)), DeliverAt: optional(f, "deliver_at", v.asTime),
 	}
 	var accepted delivery.Accepted
 	err := errors.Join(input.Tenant.Check("tenant", tenant), input.EventType.Check("type", draft.Type), f.err)

@@ -1,71 +1,61 @@
 package console
 
 import (
-	"net/http"
+	"slices"
 	"time"
 
 	"github.com/pombo/pombo/delivery"
-	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"
-	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/webhook"
 	"github.com/pombo/pombo/subscriptions"
 )
 
-func (c *console) replayForm(v *visit) error {
-	view, err := c.viewOf(v.Context(), v.Tenant, v.id)
-	if err != nil {
+// outcomeOf goes by what came of a replay's own deliveries, and not by whether it has queued them all.
+func outcomeOf(p delivery.Progress) verdict {
+	switch {
+	case p.Status == webhook.ReplayRunning || p.Pending > 0:
+		return verdict{"warn", "Under way", "It goes on if you leave this page."}
+	case p.Status != webhook.ReplayCompleted:
+		return verdict{"bad", "Stopped", "The subscription was disabled or deleted before every event was queued."}
+	case p.Failed > 0:
+		return verdict{"bad", "Finished with failures", "Some deliveries failed again, or were canceled. Mend the endpoint, then replay once more."}
+	case p.Queued == 0:
+		return verdict{"idle", "Nothing to send", "It found no event to add to the queue."}
+	}
+	return verdict{"good", "Finished", "None of its deliveries failed."}
+}
+
+type replaysPage struct {
+	input.Page[delivery.Progress]
+	Names map[string]string
+}
+
+func (c *console) replays(v *visit) (err error) {
+	var p replaysPage
+	if p.Page, err = c.Delivery.Replays(v.Context(), v.Tenant, v.paging()); err != nil {
 		return err
 	}
-	return show(v, "replay-form", view)
-}
-
-func (c *console) replayRange(v *visit) error {
-	progress, err := c.startReplay(v)
-	if v.refused(err) {
-		return c.replayForm(v)
+	if p.Names, err = c.subscriptionNames(v); err != nil {
+		return err
 	}
-	return v.goTo(v.pathTo("replays", progress.ID), "", err)
-}
-
-func (c *console) startReplay(v *visit) (delivery.Progress, error) {
-	f := &fields{visit: v}
-	events := delivery.Range{Since: optional(f, "since", v.asTime), IncludeSucceeded: v.Field("include_succeeded") != ""}
-	if last := optional(f, "last", asDuration); last != nil {
-		events.Since = &input.Time{Time: time.Now().Add(-time.Duration(*last))}
-	}
-	switch {
-	case f.err != nil:
-		return delivery.Progress{}, f.err
-	case v.Field("resume") != "" && events.Since != nil:
-		_, progress, err := c.Delivery.ResumeAndReplay(v.Context(), v.Tenant, v.id, *events.Since)
-		return progress, err
-	}
-	return c.Delivery.ReplayRange(v.Context(), v.Tenant, v.id, events)
+	return show(v, "replays", p)
 }
 
 type replayPage struct {
 	delivery.Progress
-	Waiting      int
-	Subscription subscriptions.View
+	Subscription subscriptions.View // empty once it is deleted
 	Recent       deliveryTable
 }
 
 // Finished is how many of the queued deliveries have succeeded or failed.
-func (p replayPage) Finished() int { return p.Queued - p.Waiting }
-
-// Done reports whether nothing more will happen.
-func (p replayPage) Done() bool { return p.Status == webhook.ReplayCompleted && p.Waiting == 0 }
+func (p replayPage) Finished() int { return p.Queued - p.Pending }
 
 func (c *console) replayProgress(v *visit) (err error) {
 	var p replayPage
 	if p.Progress, err = c.Delivery.Progress(v.Context(), v.Tenant, v.id); err != nil {
 		return err
 	}
-	if p.Subscription, err = c.viewOf(v.Context(), v.Tenant, p.SubscriptionID); err != nil && !problem.Is(err, http.StatusNotFound) {
-		return err
-	}
-	if p.Waiting, err = c.stillWaiting(v, p); err != nil {
+	if p.Subscription, err = c.viewOf(v.Context(), v.Tenant, p.SubscriptionID); unlessMissing(err) != nil {
 		return err
 	}
 	if p.Recent, err = c.recentOf(v, p.SubscriptionID); err != nil {
@@ -74,14 +64,25 @@ func (c *console) replayProgress(v *visit) (err error) {
 	return show(v, "replay", p)
 }
 
-// stillWaiting is at most how many of the queued deliveries have yet to finish.
-// The subscription's count holds newer ones too, so the replay's own range says when it is none.
-func (c *console) stillWaiting(v *visit, p replayPage) (int, error) {
-	pending, err := c.History.Deliveries(v.Context(), v.Tenant, history.DeliveryFilter{
-		Status: webhook.Pending, SubscriptionID: p.SubscriptionID, Period: history.Period{Until: p.Until}, Paging: input.Paging{Limit: 1},
-	})
-	if len(pending.Data) == 0 {
-		return 0, err
+// How long after a resume the pages recall that a subscription was disabled.
+const reminderLife = 7 * 24 * time.Hour
+
+// lastDisabled returns the latest time for which a subscription was disabled, if that ended of late.
+func lastDisabled(sub *subscriptions.Subscription) (span webhook.Span) {
+	if n := len(sub.PastDisabled); n > 0 && time.Since(sub.PastDisabled[n-1].Until.UTC()) < reminderLife {
+		return sub.PastDisabled[n-1]
 	}
-	return min(p.Subscription.Health.Pending, p.Queued), nil
+	return span
+}
+
+// unreplayed returns the time for which a subscription was disabled, unless a replay has covered it.
+func unreplayed(sub *subscriptions.Subscription, replays []delivery.Progress) *webhook.Span {
+	span := lastDisabled(sub)
+	covers := func(p delivery.Progress) bool {
+		return p.Only == "" && p.Since != nil && !p.Since.After(span.From.UTC()) && (p.Until.IsZero() || !p.Until.Before(span.Until.UTC()))
+	}
+	if span.From == 0 || sub.Status == webhook.Disabled || slices.ContainsFunc(replays, covers) {
+		return nil
+	}
+	return &span
 }

@@ -135,7 +135,11 @@ func (e edit) mistakesIn(check func(subscriptions.Draft) error) (all error) {
 		for _, mistake := range causesOf(err) {
 			name := member(pathOf(mistake))
 			progress, seen[name] = progress || !seen[name], true
-			delete(e, name)
+			if _, edited := e[name]; edited {
+				delete(e, name)
+			} else if name != "" {
+				e[name] = nil // what is stored no longer fits the edit, so the check goes on without it
+			}
 		}
 	}
 	return all

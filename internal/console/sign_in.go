@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/problem"
@@ -65,7 +66,7 @@ func (c *console) door(v *visit) error {
 
 // turnAway answers a request whose sign-in is missing or has ended.
 func (c *console) turnAway(v *visit) error {
-	p := doorPage{Ended: true}
+	p := doorPage{Ended: true, ReturnURL: c.wayBack(v, v.frameToken())}
 	if v.Method == http.MethodGet && v.URL.Path != "/" {
 		p.Next = v.URL.RequestURI()
 	}
@@ -92,7 +93,7 @@ func (c *console) signIn(v *visit) error {
 	}
 	if v.refused(err) {
 		v.Caller = access.Caller{}
-		return c.showDoor(v, doorPage{Next: v.Field("next")})
+		return c.showDoor(v, doorPage{Next: v.Field("next"), ReturnURL: c.wayBack(v, v.Field("token"))})
 	}
 	if err != nil {
 		return err
@@ -153,4 +154,24 @@ func (c *console) setCookie(v *visit, session access.Session) {
 		cookie.MaxAge = -1
 	}
 	http.SetCookie(v.w, cookie)
+	if v.InPortal() {
+		cookie.Name, cookie.Value, cookie.MaxAge = wayBackCookie, url.QueryEscape(v.Caller.ReturnURL), int(wayBackLife.Seconds())
+		http.SetCookie(v.w, cookie)
+	}
+}
+
+// A browser keeps its link's return_url for longer than its session, so that it can get a new link.
+const (
+	wayBackCookie = "pombo_return"
+	wayBackLife   = 30 * 24 * time.Hour
+)
+
+// wayBack returns the return_url of a token that has expired or, with none, that of the browser's last one.
+func (c *console) wayBack(v *visit, token string) (address string) {
+	if token != "" {
+		address, _ = c.Access.ReturnURL(v.Context(), access.DigestOf(token)) // the page does without it
+	} else if cookie, err := v.Cookie(wayBackCookie); err == nil {
+		address, _ = url.QueryUnescape(cookie.Value)
+	}
+	return address
 }

@@ -1,9 +1,11 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/subscriptions"
@@ -12,6 +14,7 @@ import (
 type subscriptionForm struct {
 	Existing *subscriptions.View // nil for a new one
 	Sections []formSection
+	Events   []option // to preview
 }
 
 type formSection struct {
@@ -50,7 +53,7 @@ func (c *console) subscriptionForm(v *visit) error {
 		return err
 	}
 	var form subscriptionForm
-	shown := subscriptions.View{Settings: subscriptions.Settings{Format: subscriptions.Format{Body: subscriptions.Envelope}, CatchUp: true}}
+	shown := subscriptions.View{Settings: c.Subscriptions.NewSettings()}
 	if sub != nil {
 		if shown, err = c.Subscriptions.Show(v.Context(), sub); err != nil {
 			return err
@@ -62,10 +65,10 @@ func (c *console) subscriptionForm(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if sub == nil {
-		stored["max_in_flight"] = nil
+	if form.Events, err = c.recentEvents(v); err != nil {
+		return err
 	}
-	v.fillForm(stored, "")
+	v.fillForm(stored, shown.ETag)
 	for _, s := range sections {
 		section := formSection{Name: s.Name, Title: s.Title, Present: credentialsOf(shown)[s.Name], Replaced: v.Field(s.Name+"_action") == "replace"}
 		for _, setting := range s.Settings {
@@ -86,11 +89,36 @@ func (c *console) subscriptionForm(v *visit) error {
 
 // credentialsOf says what is set in each section that holds credentials, which are never shown.
 func credentialsOf(view subscriptions.View) map[string]string {
-	return map[string]string{"headers": spell(view.HeaderNames)}
+	var auth string
+	var tls []string
+	if view.Auth != nil {
+		auth = map[string]string{"basic": "the user name and password", "oauth2": "the OAuth2 credentials for " + view.Auth.TokenURL}[view.Auth.Type]
+	}
+	if view.TLS != nil && view.TLS.CertificateEnds != nil {
+		tls = append(tls, "the client certificate")
+	}
+	if view.TLS != nil && view.TLS.HasCA {
+		tls = append(tls, "the certificate authority")
+	}
+	if view.TLS != nil && view.TLS.Legacy {
+		tls = append(tls, "older ciphers")
+	}
+	return map[string]string{"headers": spell(view.HeaderNames), "auth": auth, "tls": strings.Join(tls, " and ")}
 }
 
 func (c *console) fieldOf(v *visit, s setting) (formField, error) {
 	field := formField{setting: s, Page: v}
+	if s.Control == choices {
+		profiles, err := c.Subscriptions.Profiles.All(v.Context())
+		for _, p := range profiles {
+			hint := spell(p.HeaderNames)
+			if p.OpenToReplay {
+				hint += ". It signs no time, so a captured request can be sent again."
+			}
+			field.Choices = append(field.Choices, tick{option{p.Name, profileLabel(p.Name)}, hint, slices.Contains(v.Form[s.Name], p.Name)})
+		}
+		return field, err
+	}
 	if s.Control != types {
 		return field, nil
 	}
@@ -117,6 +145,7 @@ func (c *console) saveSubscription(v *visit) error {
 		sub, _, err = c.Subscriptions.Create(v.Context(), v.Tenant, draft)
 		done = "subscribed"
 	default:
+		draft.IfMatch = v.Field("version")
 		sub, err = c.Subscriptions.Update(v.Context(), v.Tenant, v.id, draft.Change)
 	}
 	if v.refused(err) {
@@ -145,6 +174,9 @@ func (c *console) readDraft(v *visit, existing *subscriptions.Subscription) (sub
 		return c.Subscriptions.CheckEdit(v.Context(), v.Tenant, existing, draft)
 	})
 	if err := errors.Join(f.err, mistakes); err != nil {
+		if existing != nil && cmp.Or(v.Field("version"), existing.ETag()) != existing.ETag() {
+			err = errors.Join(err, errChangedMeanwhile)
+		}
 		return subscriptions.Draft{}, err
 	}
 	return changes.draft()

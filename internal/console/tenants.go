@@ -43,7 +43,10 @@ func (c *console) createLink(v *visit) error {
 	if err != nil {
 		return err
 	}
-	token, err := c.Access.CreateToken(v.Context(), v.Tenant, time.Duration(life))
+	token, err := c.Access.CreateToken(v.Context(), v.Tenant, time.Duration(life), access.TokenOptions{Actor: v.Field("actor"), ReadOnly: v.Field("read_only") != ""})
+	if v.refused(err) {
+		return c.links(v)
+	}
 	if err != nil {
 		return err
 	}

@@ -97,8 +97,14 @@ func (v *visit) scripted() bool { return v.Header.Get(zoneHeader) != "" }
 
 func (v *visit) may(action access.Action) bool { return v.Caller.May(action, v.Tenant) == nil }
 
-// MayManage reports whether to offer changes to the tenant's subscriptions and deliveries.
+// MayManage reports whether to offer changes to the tenant's subscriptions.
 func (v *visit) MayManage() bool { return v.may(access.Manage) }
+
+// MayOperate reports whether to offer replaying, canceling, testing, pausing and resuming.
+func (v *visit) MayOperate() bool { return v.may(access.Operate) }
+
+// MayObserve reports whether to offer what spans all tenants.
+func (v *visit) MayObserve() bool { return v.may(access.Observe) }
 
 // MayAdminister reports whether to offer changes to keys, links and event types.
 func (v *visit) MayAdminister() bool { return v.may(access.Administer) }

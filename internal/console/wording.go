@@ -28,6 +28,8 @@ var (
 		`\bnull for\b`, "empty for",
 		`\bleave it out\b`, "leave it empty",
 		`\bwhen url\b`, "when the URL",
+		`\bneeds a url\b`, "needs a URL",
+		`, or set weak_secret with an admin key`, "",
 		`, and give a repeated event the same id`, "",
 		`\b(?:auth\.)?token_url\b`, "the token URL",
 		`\btls\.cert\b`, "the client certificate",
@@ -37,13 +39,15 @@ var (
 		`\bsuccess_statuses\b`, "“Also count as delivered”",
 	)
 	forCustomers = rewrites(
-		`(, or|;) [^;]* --[a-z][^;]*`, "", // advice that names a flag
+		`(, or|;) [^;,]* --[a-z][^;]*`, "", // advice that names a flag
 		`\btoken is for tenant \S+ only`, "link is for another account",
 		`\ba tenant token\b`, "this link",
 		`\ba tenant's tokens\b`, "one account",
 		`; that takes a key`, "",
 		`^tenant \S+`, "this account",
+		`\bthe tenant and id\b`, "the id",
 		`\btenant\b`, "account",
+		`\bprofile pombo\b`, "profile "+profileLabel("pombo"),
 		`^pombo failed; its log has the cause`, "something went wrong on our side; try again shortly",
 		`\bpombo('s|\s)`, "the sender$1",
 	)

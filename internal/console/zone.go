@@ -30,7 +30,11 @@ func zoneNamed(name string, otherwise *time.Location) *time.Location {
 }
 
 func timeFuncs(zone *time.Location) template.FuncMap {
-	return template.FuncMap{"exact": func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04:05 MST") }}
+	return template.FuncMap{"exact": func(t time.Time) string { return exactly(t, zone) }}
+}
+
+func exactly(t time.Time, zone *time.Location) string {
+	return t.In(zone).Format("2 Jan 2006, 15:04:05 MST")
 }
 
 // FormZone returns the zone of a form's times. A form carries it, so that a

@@ -100,7 +100,8 @@ addEventListener("submit", async (event) => {
 
 addEventListener("input", ({ target }) => {
   clearTimeout(typingTimer);
-  if (!target.form?.matches("[data-draft]")) return;
+  if (!target.form?.matches("[data-draft], [data-preview]")) return;
+  target.form.querySelector("#preview")?.setAttribute("aria-busy", "true");
   typingTimer = setTimeout(() => {
     keepDraft();
     preview(target.form);

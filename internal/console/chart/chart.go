@@ -12,6 +12,13 @@ type Series struct {
 	Name    string
 	Values  []float64
 	Overall float64 // for the legend
+	Bad     bool    // it counts failures
+}
+
+// AsBad returns the series in the colour of failure.
+func (s Series) AsBad() Series {
+	s.Bad = true
+	return s
 }
 
 // Chart is ready to draw.
@@ -27,6 +34,7 @@ type Chart struct {
 type Line struct {
 	Name, Overall string
 	Stroke, Area  string
+	Bad           bool
 }
 
 // Column is the strip around one moment, and what pointing at it shows.
@@ -50,7 +58,7 @@ func New(title string, moments []string, scale Scale, format func(float64) strin
 	step := 100 / float64(len(moments)-1)
 	for _, s := range series {
 		stroke, area := paths(s.Values, step, axis)
-		c.Lines = append(c.Lines, Line{s.Name, format(s.Overall), stroke, area})
+		c.Lines = append(c.Lines, Line{s.Name, format(s.Overall), stroke, area, s.Bad})
 	}
 	for i, moment := range moments {
 		text := []string{moment}
