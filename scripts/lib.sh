@@ -52,6 +52,9 @@ packages_for() {
 	PostgreSQL/*) echo postgresql ;;
 	Chromium/brew) echo --cask google-chrome ;;
 	Chromium/*) echo chromium ;;
+	Firefox/brew) echo --cask firefox ;;
+	Firefox/apt-get | Firefox/apk) echo firefox-esr ;;
+	Firefox/*) echo firefox ;;
 	Node.js/brew) echo node ;;
 	Node.js/*) echo nodejs npm ;;
 	Python/pacman) echo python ;;

@@ -69,7 +69,7 @@ func (a *App) wire(ctx context.Context, log *slog.Logger) error {
 		Tenants: &tenants.Tenants{Store: stores.Store},
 		Metrics: metrics, Tracer: tracer, Log: log, PublicURL: cmp.Or(s.PublicURL, a.URL), MaxEventBytes: int(s.MaxEventBytes),
 	}
-	return nil
+	return a.startMail(log)
 }
 
 func (a *App) newSender(guard outbound.Guard) (*outbound.Sender, error) {

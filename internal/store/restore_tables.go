@@ -40,6 +40,8 @@ var exportedTables = []exportedTable{
 	{"pombo_keys", "digest, id, name, role, created", ""},
 	{"pombo_tokens", "digest, id, tenant, created, expires, options", ""},
 	{"pombo_event_types", "name, document", ""},
+	{"pombo_mail", "tenant, kind, recipient, due, again, deferrals, told", ofLiveTenants},
+	{"pombo_mail_watched", "tenant, number, unhealthy_since", ofLiveTenants},
 }
 
 // A page stays this small, so that one transaction can restore it.

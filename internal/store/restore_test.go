@@ -10,7 +10,7 @@ import (
 )
 
 // These describe running nodes. pombo_meta is exported as facts.
-var transientTables = []string{"pombo_meta", "pombo_nodes", "pombo_leases", "pombo_flights", "pombo_sessions", "pombo_traffic", "pombo_activity"}
+var transientTables = []string{"pombo_meta", "pombo_nodes", "pombo_leases", "pombo_flights", "pombo_sessions", "pombo_traffic", "pombo_activity", "pombo_mail_sent"}
 
 func TestEveryTableIsExportedWholeOrIsTransient(t *testing.T) {
 	db, err := sqldb.Open(t.Context(), filepath.Join(t.TempDir(), "pombo.db"))

@@ -212,3 +212,26 @@ CREATE TABLE pombo_traffic (
 	count BIGINT NOT NULL,
 	PRIMARY KEY (step, start, field)
 ) /* WITHOUT ROWID */;
+
+-- Mail to tenants. Addresses are digests here, and only a tenant's profile spells them out.
+
+-- What each address was last told, and when it may be owed a mail. An export has this table and the next.
+CREATE TABLE pombo_mail (
+	tenant BIGINT NOT NULL,
+	kind TEXT NOT NULL,
+	recipient TEXT NOT NULL,
+	due BIGINT NOT NULL,
+	again BIGINT NOT NULL, -- 1 if there has been news since a node claimed the row
+	deferrals BIGINT NOT NULL,
+	told TEXT NOT NULL,
+	PRIMARY KEY (tenant, kind, recipient)
+);
+CREATE INDEX pombo_mail_due ON pombo_mail (due) WHERE due > 0;
+
+-- The unhealthy subscriptions for which mail has been queued.
+CREATE TABLE pombo_mail_watched (tenant BIGINT NOT NULL, number BIGINT NOT NULL, unhealthy_since BIGINT NOT NULL, PRIMARY KEY (tenant, number)) /* WITHOUT ROWID */;
+
+-- The last day's mails, for the caps.
+CREATE TABLE pombo_mail_sent (tenant BIGINT NOT NULL, kind TEXT NOT NULL, mailbox TEXT NOT NULL, at BIGINT NOT NULL);
+CREATE INDEX pombo_mail_sent_by_tenant ON pombo_mail_sent (tenant, kind, at);
+CREATE INDEX pombo_mail_sent_by_mailbox ON pombo_mail_sent (mailbox, kind, at);

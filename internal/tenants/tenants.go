@@ -36,6 +36,8 @@ type Tenants struct {
 	Store *store.Store
 	// AskToConfirm queues the mail with an address's code, in the transaction that adds the address. It is nil without mail.
 	AskToConfirm func(tx *sqldb.Tx, tenant *webhook.Tenant, email webhook.UnconfirmedEmail) error
+	// EmailsChanged is called in the transaction that adds, confirms or removes an address. It is nil without mail.
+	EmailsChanged func(tx *sqldb.Tx, tenant webhook.TenantID, profile webhook.Profile)
 }
 
 // Profile is a tenant's profile as callers see it.
@@ -80,6 +82,9 @@ func (c *Change) check(byToken bool) error {
 	var addresses []string
 	for i, given := range c.Emails.Value {
 		parsed, err := mail.ParseAddress(given)
+		if err == nil {
+			_, err = mail.ParseAddress(parsed.Address) // it is kept without the quotes that it may have needed
+		}
 		if err != nil || len(parsed.Address) > 254 || strings.ContainsAny(parsed.Address, " \t\"<>,;") {
 			return problem.Invalid("emails[%d]: %.60q is not an e-mail address", i, given)
 		}
@@ -110,7 +115,7 @@ func (t *Tenants) Put(ctx context.Context, name string, change Change) (Profile,
 	if err := t.Store.CreateTenant(ctx, name); err != nil {
 		return Profile{}, err
 	}
-	return t.edit(ctx, name, "tenant.updated", func(tx *sqldb.Tx, tenant *webhook.Tenant, p *webhook.Profile) error {
+	view, err := t.edit(ctx, name, "tenant.updated", func(tx *sqldb.Tx, tenant *webhook.Tenant, p *webhook.Profile) error {
 		if change.Name.ApplyTo(&p.Name); change.Metadata.Given {
 			p.Metadata = change.Metadata.Value
 		}
@@ -119,6 +124,10 @@ func (t *Tenants) Put(ctx context.Context, name string, change Change) (Profile,
 		}
 		return t.setEmails(tx, tenant, p, change.Emails.Value, byToken)
 	})
+	if errors.Is(err, store.ErrNotFound) {
+		err = problem.NotFound("there is no tenant %.140q", name)
+	}
+	return view, err
 }
 
 // setEmails holds back an address that a token adds until its owner confirms it, so that a tenant cannot send mail to strangers.
@@ -127,11 +136,14 @@ func (t *Tenants) setEmails(tx *sqldb.Tx, tenant *webhook.Tenant, p *webhook.Pro
 	p.Emails, p.Unconfirmed = nil, nil
 	for _, address := range addresses {
 		asked := slices.IndexFunc(before.Unconfirmed, func(e webhook.UnconfirmedEmail) bool {
-			return e.Address == address && now.Sub(e.Added) < ConfirmationLife
+			return strings.EqualFold(e.Address, address) && now.Sub(e.Added) < ConfirmationLife
 		})
+		confirmed := slices.IndexFunc(before.Emails, func(known string) bool { return strings.EqualFold(known, address) })
 		switch {
-		case !byToken || slices.Contains(before.Emails, address):
+		case !byToken:
 			p.Emails = append(p.Emails, address)
+		case confirmed >= 0:
+			p.Emails = append(p.Emails, before.Emails[confirmed])
 		case asked >= 0:
 			p.Unconfirmed = append(p.Unconfirmed, before.Unconfirmed[asked])
 		case t.AskToConfirm == nil:
@@ -159,6 +171,9 @@ func (t *Tenants) Confirm(ctx context.Context, name, code string) (address strin
 		p.Emails, p.Unconfirmed = append(p.Emails, address), slices.Delete(p.Unconfirmed, i, i+1)
 		return nil
 	})
+	if errors.Is(err, store.ErrNotFound) {
+		err = errSpentCode // a stranger does not learn which tenants exist
+	}
 	return address, err
 }
 
@@ -171,14 +186,14 @@ func (t *Tenants) edit(ctx context.Context, name, action string, change func(*sq
 		before := ViewOf(ctx, *p)
 		err := change(tx, tenant, p)
 		view = ViewOf(ctx, *p)
+		if t.EmailsChanged != nil && (!slices.Equal(before.Emails, view.Emails) || !slices.Equal(before.Unconfirmed, view.Unconfirmed)) {
+			t.EmailsChanged(tx, tenant.ID, *p)
+		}
 		changes := audit.Diff(before, view)
 		if _, changed := changes["metadata"]; changed {
 			changes["metadata"] = audit.Change{} // the tenant's token reads the trail
 		}
 		return audit.Action{Name: action, Subject: name, Changes: changes}, err
 	})
-	if errors.Is(err, store.ErrNotFound) {
-		err = problem.NotFound("there is no tenant %.140q", name)
-	}
 	return view, err
 }
