@@ -39,6 +39,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		gauge("subscriptions", "Subscriptions, whatever their status.", float64(survey.Subscriptions))
 		gauge("subscriptions_paused", "Paused subscriptions.", float64(survey.Paused))
 		gauge("subscriptions_disabled", "Disabled subscriptions.", float64(survey.Disabled))
+		gauge("subscriptions_failing", "Active subscriptions whose latest attempt failed.", float64(survey.Failing))
 		gauge("breakers_open", "Active subscriptions whose breaker is open.", float64(survey.OpenBreakers))
 		gauge("database_used_bytes", "What the database holds.", float64(survey.Space.Used))
 		gauge("database_limit_bytes", "What it may hold, or 0 if there is no limit.", float64(survey.Space.Limit))
