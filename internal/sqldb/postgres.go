@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,13 +11,14 @@ import (
 
 const postgresConnections = 8 // in each pool
 
-// These settings last for one transaction, so they are safe behind PgBouncer.
+// These settings last for one transaction, so they are safe behind PgBouncer. A connection
+// that goes straight to the server takes them once, for its whole session.
 const (
 	// Every query has an index. A table whose rows come and go has statistics that
 	// say "empty" just before a burst, and the planner must not believe them.
 	planByIndex = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
 		set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
-		set_config('enable_material', 'off', true), set_config('jit', 'off', true)`
+		set_config('enable_material', 'off', true), set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)`
 	// A frozen node must lose its locks before its leases run out, and a commit
 	// must be on disk before pombo answers.
 	writeSafely = `SELECT set_config('idle_in_transaction_session_timeout', '3s', true),
@@ -24,7 +26,10 @@ const (
 )
 
 // postgres has two pools, so that slow reads never keep a commit or a lease waiting.
-type postgres struct{ readers, writers *pgxpool.Pool }
+type postgres struct {
+	readers, writers *pgxpool.Pool
+	pooled           bool // by PgBouncer or the like
+}
 
 func openPostgres(ctx context.Context, location string) (*postgres, error) {
 	config, err := PostgresConfig(location)
@@ -32,13 +37,35 @@ func openPostgres(ctx context.Context, location string) (*postgres, error) {
 		return nil, err
 	}
 	p := &postgres{}
-	p.readers, _ = pgxpool.NewWithConfig(context.Background(), config) // fails only on a size below one
-	p.writers, _ = pgxpool.NewWithConfig(context.Background(), config.Copy())
-	if err := p.writers.Ping(ctx); err != nil {
-		p.Close()
+	if p.pooled, err = isPooled(ctx, config.ConnConfig); err != nil {
 		return nil, err
 	}
+	p.readers, p.writers = p.newPool(config, planByIndex), p.newPool(config, planByIndex+"; "+writeSafely)
 	return p, nil
+}
+
+// isPooled tells a pooler from the server by the process id that it gives out, which it has to invent.
+func isPooled(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close(ctx)
+	var server int64
+	err = conn.QueryRow(ctx, "SELECT pg_backend_pid()").Scan(&server)
+	return server != int64(conn.PgConn().PID()), err
+}
+
+// newPool has each statement planned once where that is safe, which halves the server's work.
+func (p *postgres) newPool(config *pgxpool.Config, settings string) *pgxpool.Pool {
+	if config = config.Copy(); !p.pooled {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
+		config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+			return conn.PgConn().Exec(ctx, strings.ReplaceAll(settings, ", true)", ", false)")).Close()
+		}
+	}
+	pool, _ := pgxpool.NewWithConfig(context.Background(), config) // fails only on a size below one
+	return pool
 }
 
 func (p *postgres) begin(ctx context.Context, mode mode) (session, error) {
@@ -54,11 +81,11 @@ func (p *postgres) begin(ctx context.Context, mode mode) (session, error) {
 	switch mode {
 	case snapshot:
 		s.held.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-		s.held.Queue(planByIndex)
+		s.set(planByIndex)
 	case writing:
 		s.held.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
-		s.held.Queue(planByIndex)
-		s.held.Queue(writeSafely)
+		s.set(planByIndex)
+		s.set(writeSafely)
 		s.stopWatching = p.watchForStalls(ctx)
 	}
 	return s, nil

@@ -23,6 +23,12 @@ type postgresSession struct {
 	stopWatching func() // nil unless it writes
 }
 
+func (s *postgresSession) set(settings string) {
+	if s.database.pooled {
+		s.held.Queue(settings)
+	}
+}
+
 func (s *postgresSession) flush() error {
 	batch := s.held
 	s.held = &pgx.Batch{}
@@ -43,7 +49,7 @@ func (s *postgresSession) exec(statement string, args []any) error {
 
 func (s *postgresSession) query(statement string, args []any, found func(scanner) bool) error {
 	if s.mode == reading {
-		s.held.Queue(planByIndex) // a batch outside a transaction is a transaction of its own
+		s.set(planByIndex) // a batch outside a transaction is a transaction of its own
 	}
 	s.held.Queue(statement, asText(args)...).Query(func(rows pgx.Rows) error {
 		for wanted := true; wanted && rows.Next(); {
