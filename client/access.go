@@ -15,6 +15,8 @@ const (
 	Admin     Role = "admin"
 	Publisher Role = "publisher" // publishes only
 	Viewer    Role = "viewer"    // reads everything but secrets
+	Support   Role = "support"   // a viewer that may replay, cancel, test, pause and resume
+	Portal    Role = "portal"    // makes tenant tokens only
 )
 
 // Key is an API key.
@@ -50,15 +52,29 @@ type Token struct {
 	Tenant    string    `json:"tenant"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
+	Actor     string    `json:"actor,omitzero"`
+	ReadOnly  bool      `json:"read_only,omitzero"`
+	ReturnURL string    `json:"return_url,omitzero"`
 	Token     string    `json:"token,omitzero"`      // only from CreateToken
 	PortalURL string    `json:"portal_url,omitzero"` // only from CreateToken; opens the portal, signed in
 }
 
 // CreateToken makes a token that lasts for lifetime, or for an hour if that is zero.
 func (t Tenant) CreateToken(ctx context.Context, lifetime time.Duration) (Token, error) {
-	return call[Token](ctx, t.client, change(http.MethodPost, t.path.join("tokens"), struct {
-		ExpiresIn Duration `json:"expires_in,omitzero"`
-	}{Duration(lifetime)}))
+	return t.CreateTokenWith(ctx, TokenOptions{ExpiresIn: Duration(lifetime)})
+}
+
+// TokenOptions describe a token to make.
+type TokenOptions struct {
+	ExpiresIn Duration `json:"expires_in,omitzero"` // an hour when zero
+	Actor     string   `json:"actor,omitzero"`      // who the person is, for the audit trail
+	ReadOnly  bool     `json:"read_only,omitzero"`  // it changes nothing, and reveals no secret
+	ReturnURL string   `json:"return_url,omitzero"` // where the portal leads back to
+}
+
+// CreateTokenWith makes a token with options.
+func (t Tenant) CreateTokenWith(ctx context.Context, options TokenOptions) (Token, error) {
+	return call[Token](ctx, t.client, change(http.MethodPost, t.path.join("tokens"), options))
 }
 
 // Tokens lists the tenant's live tokens, newest first.

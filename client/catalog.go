@@ -30,8 +30,17 @@ func eventTypePath(name string) path {
 
 // PutEventType adds an entry to the catalogue, or replaces the one of that name.
 func (c *Client) PutEventType(ctx context.Context, t EventType) (EventType, error) {
+	return call[EventType](ctx, c, t.put())
+}
+
+// PutEventTypeIfMatch replaces an entry unless it has changed since [Client.EventTypeWithETag] read it.
+func (c *Client) PutEventTypeIfMatch(ctx context.Context, t EventType, etag ETag) (EventType, error) {
+	return call[EventType](ctx, c, t.put().onlyIf(etag))
+}
+
+func (t EventType) put() request {
 	entry := EventType{Description: t.Description, Schema: t.Schema, Example: t.Example}
-	return call[EventType](ctx, c, change(http.MethodPut, eventTypePath(t.Name), entry).safeToRepeat())
+	return change(http.MethodPut, eventTypePath(t.Name), entry).safeToRepeat()
 }
 
 // EventTypes lists the catalogue.
@@ -42,6 +51,11 @@ func (c *Client) EventTypes(ctx context.Context) iter.Seq2[EventType, error] {
 // EventType returns one entry of the catalogue.
 func (c *Client) EventType(ctx context.Context, name string) (EventType, error) {
 	return call[EventType](ctx, c, get(eventTypePath(name), nil))
+}
+
+// EventTypeWithETag returns one entry with its version.
+func (c *Client) EventTypeWithETag(ctx context.Context, name string) (EventType, ETag, error) {
+	return callWithETag[EventType](ctx, c, get(eventTypePath(name), nil))
 }
 
 // DeleteEventType takes an entry out of the catalogue. Events of its type are then unchecked.

@@ -19,6 +19,7 @@ var (
 	ErrNotFound      = errors.New("not found")                           // 404
 	ErrConflict      = errors.New("in conflict with what is stored")     // 409
 	ErrCursorExpired = errors.New("the feed's cursor has expired")       // 410
+	ErrChanged       = errors.New("changed since it was read")           // 412
 	ErrTooLarge      = errors.New("too large")                           // 413
 	ErrInvalid       = errors.New("invalid request")                     // 400, 422, or caught before sending
 	ErrRateLimited   = errors.New("past a rate limit or a quota")        // 429
@@ -36,6 +37,7 @@ var errorOfStatus = map[int]error{
 	http.StatusNotFound:              ErrNotFound,
 	http.StatusConflict:              ErrConflict,
 	http.StatusGone:                  ErrCursorExpired,
+	http.StatusPreconditionFailed:    ErrChanged,
 	http.StatusRequestEntityTooLarge: ErrTooLarge,
 	http.StatusUnprocessableEntity:   ErrInvalid,
 	http.StatusTooManyRequests:       ErrRateLimited,
@@ -47,18 +49,29 @@ type Error struct {
 	Status     int
 	Detail     string        // names the field and the remedy
 	RetryAfter time.Duration // how long the service asked to be left alone, if it did
+
+	all *[]string // a pointer, so that Error is comparable
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Detail, e.Status) }
 
+// Details returns the detail of each bad event of a batch, or else Detail alone.
+func (e *Error) Details() []string {
+	if e.all == nil {
+		return []string{e.Detail}
+	}
+	return *e.all
+}
+
 // Unwrap returns the Err value of the status, if it has one.
 func (e *Error) Unwrap() error { return errorOfStatus[e.Status] }
 
-const problemBytes = 64 << 10
+const problemBytes = 1 << 20 // room to name every event of a batch
 
 func errorOf(resp *http.Response) *Error {
 	var problem struct {
-		Detail string `json:"detail"`
+		Detail string    `json:"detail"`
+		Errors *[]string `json:"errors"`
 	}
 	document, _ := io.ReadAll(io.LimitReader(resp.Body, problemBytes))
 	_ = json.Unmarshal(document, &problem) // a proxy's page has no detail
@@ -69,6 +82,7 @@ func errorOf(resp *http.Response) *Error {
 		Status:     resp.StatusCode,
 		Detail:     cmp.Or(problem.Detail, http.StatusText(resp.StatusCode)),
 		RetryAfter: retryAfter(resp.Header.Get("Retry-After")),
+		all:        problem.Errors,
 	}
 }
 

@@ -50,6 +50,8 @@ type request struct {
 	query      query
 	body       []byte
 	repeatable bool // sending it twice does no more than sending it once
+	ifMatch    ETag
+	etag       *ETag // receives that of the answer
 }
 
 func get(p path, q query) request {
@@ -71,6 +73,25 @@ func change(method string, p path, body any) request {
 func (r request) safeToRepeat() request {
 	r.repeatable = true
 	return r
+}
+
+// ETag is the version of something that was read. A change that names it fails with
+// [ErrChanged] if there has been another since.
+type ETag string
+
+// onlyIf makes a change conditional. A repeat would take the first try's work for someone else's.
+func (r request) onlyIf(etag ETag) request {
+	if r.ifMatch, r.repeatable = etag, false; etag == "" {
+		r.path.err = fmt.Errorf("%w: the ETag is empty", ErrInvalid)
+	}
+	return r
+}
+
+// callWithETag is call for an answer that has an ETag.
+func callWithETag[T any](ctx context.Context, c *Client, r request) (T, ETag, error) {
+	r.etag = new(ETag)
+	result, err := call[T](ctx, c, r)
+	return result, *r.etag, err
 }
 
 // call sends a request and decodes its answer.
@@ -127,6 +148,9 @@ func (c *Client) try(ctx context.Context, r request) ([]byte, error) {
 	if r.body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
+	if r.ifMatch != "" {
+		req.Header.Set("If-Match", string(r.ifMatch))
+	}
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return nil, networkError{err}
@@ -134,6 +158,9 @@ func (c *Client) try(ctx context.Context, r request) ([]byte, error) {
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
 		return nil, errorOf(resp)
+	}
+	if r.etag != nil {
+		*r.etag = ETag(resp.Header.Get("ETag"))
 	}
 	answer, err := io.ReadAll(resp.Body)
 	if err != nil {

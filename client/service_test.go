@@ -105,17 +105,21 @@ func TestListsAndTheFeedGiveEachEventOnce(t *testing.T) {
 func TestSubscriptionSettingsComeBackAndReset(t *testing.T) {
 	t.Parallel()
 	ctx, acme, url := t.Context(), testkit.Start(t).Tenant("acme"), testkit.NewReceiver(t).URL
+	batch := client.Batch{MaxEvents: 10, MaxWait: client.Duration(time.Second)}
 	plain := must(acme.Subscribe(ctx, client.NewSubscription{URL: url}))
 	got := must(acme.Subscribe(ctx, client.NewSubscription{
 		ID: "full", URL: url, Secret: "a secret of my own", Paused: true, Description: "d", Metadata: map[string]string{"k": "v"},
 		Body: client.BodyRaw, EventTypes: []string{"a.*"}, Filter: "true", Headers: map[string]string{"X-Key": "v"}, Ordered: true,
 		MaxInFlight: 3, RateLimit: 0.5, Timeout: client.Duration(time.Second), RetrySchedule: []client.Duration{}, RetryStatuses: []int{404},
+		SuccessStatuses: []int{302}, Transform: "data", Batch: batch, Signing: []string{"svix"}, CatchUp: new(true),
+		Auth: client.Auth{Type: client.AuthBasic, Username: "u", Password: "p"},
 	}))
 	want := client.Subscription{
 		ID: "full", Tenant: "acme", URL: url, Secret: "a secret of my own", Status: client.Paused, Description: "d", Metadata: map[string]string{"k": "v"},
 		Body: client.BodyRaw, EventTypes: []string{"a.*"}, Filter: "true", HeaderNames: []string{"X-Key"}, Ordered: true,
 		MaxInFlight: 3, RateLimit: 0.5, Timeout: client.Duration(time.Second), RetrySchedule: []client.Duration{}, RetryStatuses: []int{404},
-		Health: client.Health{Breaker: client.BreakerClosed}, StandardSecret: got.StandardSecret, CreatedAt: got.CreatedAt, UpdatedAt: got.UpdatedAt,
+		SuccessStatuses: []int{302}, Transform: "data", Batch: batch, Signing: []string{"svix"}, CatchUp: true, Auth: client.AuthSummary{Type: client.AuthBasic},
+		Health: client.Health{State: client.HealthPaused, Breaker: client.BreakerClosed}, StandardSecret: got.StandardSecret, CreatedAt: got.CreatedAt, UpdatedAt: got.UpdatedAt,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -128,7 +132,7 @@ func TestSubscriptionSettingsComeBackAndReset(t *testing.T) {
 	for field, value := range reflect.ValueOf(&reset).Elem().Fields() {
 		value.Set(reflect.New(field.Type.Elem()))
 	}
-	reset.URL = nil
+	reset.URL, reset.CatchUp = nil, nil
 	got = must(acme.UpdateSubscription(ctx, "full", reset))
 	plain.ID, plain.CreatedAt, plain.UpdatedAt, plain.Secret, plain.StandardSecret = got.ID, got.CreatedAt, got.UpdatedAt, "", ""
 	if !reflect.DeepEqual(got, plain) {

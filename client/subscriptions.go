@@ -2,19 +2,9 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"iter"
 	"net/http"
 	"time"
-)
-
-// Body is what a subscription gets as a request's body.
-type Body string
-
-// The kinds of body.
-const (
-	BodyEnvelope Body = "envelope"
-	BodyRaw      Body = "raw" // the event's data alone
 )
 
 // SubscriptionStatus is whether a subscription gets events.
@@ -27,113 +17,42 @@ const (
 	Disabled SubscriptionStatus = "disabled" // no deliveries are created
 )
 
-// Breaker is whether a subscription's deliveries flow.
-type Breaker string
-
-// A breaker's states.
-const (
-	BreakerClosed   Breaker = "closed"
-	BreakerOpen     Breaker = "open"
-	BreakerHalfOpen Breaker = "half_open" // one delivery may probe
-)
-
 // Subscription is a tenant's URL, with the events that it wants.
 type Subscription struct {
-	ID             string             `json:"id"`
-	Tenant         string             `json:"tenant"`
-	URL            string             `json:"url"`
-	Description    string             `json:"description"`
-	Metadata       map[string]string  `json:"metadata"`
-	Body           Body               `json:"body"`
-	EventTypes     []string           `json:"event_types"`
-	Filter         string             `json:"filter"`
-	HeaderNames    []string           `json:"header_names"` // their values are never shown
-	Ordered        bool               `json:"ordered"`
-	MaxInFlight    int                `json:"max_in_flight"`
-	RateLimit      float64            `json:"rate_limit,omitzero"`
-	Timeout        Duration           `json:"timeout"`
-	RetrySchedule  []Duration         `json:"retry_schedule"`
-	RetryStatuses  []int              `json:"retry_statuses"`
-	Status         SubscriptionStatus `json:"status"`
-	DisabledReason string             `json:"disabled_reason,omitzero"`
-	Health         Health             `json:"health"`
-	CreatedAt      time.Time          `json:"created_at"`
-	UpdatedAt      time.Time          `json:"updated_at"`
+	ID              string             `json:"id"`
+	Tenant          string             `json:"tenant"`
+	URL             string             `json:"url"`
+	Description     string             `json:"description"`
+	Metadata        map[string]string  `json:"metadata"`
+	Body            Body               `json:"body"`
+	EventTypes      []string           `json:"event_types"`
+	Filter          string             `json:"filter"`
+	HeaderNames     []string           `json:"header_names"` // their values are never shown
+	Ordered         bool               `json:"ordered"`
+	MaxInFlight     int                `json:"max_in_flight"`
+	RateLimit       float64            `json:"rate_limit,omitzero"`
+	Timeout         Duration           `json:"timeout"`
+	RetrySchedule   []Duration         `json:"retry_schedule"`
+	RetryStatuses   []int              `json:"retry_statuses"`
+	SuccessStatuses []int              `json:"success_statuses"`
+	Transform       string             `json:"transform"`
+	Batch           Batch              `json:"batch,omitzero"`
+	Signing         []string           `json:"signing"`
+	CatchUp         bool               `json:"catch_up"`
+	Auth            AuthSummary        `json:"auth,omitzero"`
+	TLS             TLSSummary         `json:"tls,omitzero"`
+	Status          SubscriptionStatus `json:"status"`
+	DisabledReason  string             `json:"disabled_reason,omitzero"`
+	Health          Health             `json:"health"`
+	CreatedAt       time.Time          `json:"created_at"`
+	UpdatedAt       time.Time          `json:"updated_at"`
+
+	PreviousSecretExpiresAt time.Time `json:"previous_secret_expires_at,omitzero"` // during a rotation
 
 	Secret         string `json:"secret,omitzero"`          // only from Subscribe
 	StandardSecret string `json:"standard_secret,omitzero"` // only from Subscribe
+	PublicKey      string `json:"public_key,omitzero"`      // only from Subscribe, with the ed25519 profile
 	ReplayID       string `json:"replay_id,omitzero"`       // only from ResumeAndReplay
-}
-
-// Health is how a subscription is doing.
-type Health struct {
-	Breaker         Breaker   `json:"breaker"`
-	HeldUntil       time.Time `json:"held_until,omitzero"`
-	Pending         int       `json:"pending"`
-	InFlight        int       `json:"in_flight"`
-	FailingSince    time.Time `json:"failing_since,omitzero"`
-	FilterErrors    int       `json:"filter_errors"` // events that the filter could not evaluate
-	LastFilterError string    `json:"last_filter_error,omitzero"`
-}
-
-// NewSubscription is a subscription to create. Only URL is required.
-type NewSubscription struct {
-	URL           string            `json:"url"`
-	ID            string            `json:"id,omitzero"`     // with one of your own, the call is safe to repeat
-	Secret        string            `json:"secret,omitzero"` // generated when empty
-	Paused        bool              `json:"paused,omitzero"`
-	Description   string            `json:"description,omitzero"`
-	Metadata      map[string]string `json:"metadata,omitzero"`
-	Body          Body              `json:"body,omitzero"`
-	EventTypes    []string          `json:"event_types,omitzero"` // names, or prefixes such as "invoice.*"; none means all
-	Filter        string            `json:"filter,omitzero"`      // CEL over type and data
-	Headers       map[string]string `json:"headers,omitzero"`
-	Ordered       bool              `json:"ordered,omitzero"`
-	MaxInFlight   int               `json:"max_in_flight,omitzero"`
-	RateLimit     float64           `json:"rate_limit,omitzero"` // attempts a second
-	Timeout       Duration          `json:"timeout,omitzero"`
-	RetrySchedule []Duration        `json:"retry_schedule,omitzero"` // nil is the default; empty is no retries
-	RetryStatuses []int             `json:"retry_statuses,omitzero"` // 4xx statuses to retry too
-}
-
-// SubscriptionChange is an edit. A nil field stays as it is, and one that points to its type's
-// zero value returns to its default.
-type SubscriptionChange struct {
-	URL           *string            `json:"url,omitzero"` // another origin needs Headers given again
-	Paused        *bool              `json:"paused,omitzero"`
-	Description   *string            `json:"description,omitzero"`
-	Metadata      *map[string]string `json:"metadata,omitzero"`
-	Body          *Body              `json:"body,omitzero"`
-	EventTypes    *[]string          `json:"event_types,omitzero"`
-	Filter        *string            `json:"filter,omitzero"`
-	Headers       *map[string]string `json:"headers,omitzero"`
-	Ordered       *bool              `json:"ordered,omitzero"`
-	MaxInFlight   *int               `json:"-"`
-	RateLimit     *float64           `json:"rate_limit,omitzero"`
-	Timeout       *Duration          `json:"-"`
-	RetrySchedule *[]Duration        `json:"retry_schedule,omitzero"`
-	RetryStatuses *[]int             `json:"retry_statuses,omitzero"`
-}
-
-// MarshalJSON implements json.Marshaler. The API refuses a zero limit, and takes null for the default.
-func (c SubscriptionChange) MarshalJSON() ([]byte, error) {
-	type fields SubscriptionChange
-	return json.Marshal(struct {
-		fields
-		MaxInFlight **int      `json:"max_in_flight,omitzero"`
-		Timeout     **Duration `json:"timeout,omitzero"`
-	}{fields(c), nullIfZero(c.MaxInFlight), nullIfZero(c.Timeout)})
-}
-
-func nullIfZero[T comparable](given *T) **T {
-	switch {
-	case given == nil:
-		return nil
-	case *given == *new(T):
-		return new(*T)
-	default:
-		return &given
-	}
 }
 
 func (t Tenant) subscription(id string) path { return t.path.join("subscriptions", id) }
@@ -143,6 +62,19 @@ func (t Tenant) Subscribe(ctx context.Context, s NewSubscription) (Subscription,
 	r := change(http.MethodPost, t.path.join("subscriptions"), s)
 	r.repeatable = s.ID != ""
 	return call[Subscription](ctx, t.client, r)
+}
+
+// SubscriptionCheck says what [Tenant.Subscribe] would do.
+type SubscriptionCheck struct {
+	New   bool `json:"new"`   // false if the subscription exists with these settings
+	Spare int  `json:"spare"` // how many more subscriptions the tenant may have
+}
+
+// CheckSubscription returns the error that [Tenant.Subscribe] would, and creates nothing.
+func (t Tenant) CheckSubscription(ctx context.Context, s NewSubscription) (SubscriptionCheck, error) {
+	r := change(http.MethodPost, t.path.join("subscriptions"), s).safeToRepeat()
+	r.query = query{"dry_run": "true"}
+	return call[SubscriptionCheck](ctx, t.client, r)
 }
 
 // Subscriptions lists the tenant's subscriptions, newest first.
@@ -160,6 +92,16 @@ func (t Tenant) UpdateSubscription(ctx context.Context, id string, edit Subscrip
 	return call[Subscription](ctx, t.client, change(http.MethodPatch, t.subscription(id), edit).safeToRepeat())
 }
 
+// SubscriptionWithETag returns one subscription with its version.
+func (t Tenant) SubscriptionWithETag(ctx context.Context, id string) (Subscription, ETag, error) {
+	return callWithETag[Subscription](ctx, t.client, get(t.subscription(id), nil))
+}
+
+// UpdateSubscriptionIfMatch edits a subscription unless it has changed since [Tenant.SubscriptionWithETag] read it.
+func (t Tenant) UpdateSubscriptionIfMatch(ctx context.Context, id string, edit SubscriptionChange, etag ETag) (Subscription, error) {
+	return call[Subscription](ctx, t.client, change(http.MethodPatch, t.subscription(id), edit).onlyIf(etag))
+}
+
 // DeleteSubscription deletes a subscription and cancels its pending deliveries.
 func (t Tenant) DeleteSubscription(ctx context.Context, id string) error {
 	return t.client.delete(ctx, t.subscription(id))
@@ -170,7 +112,8 @@ func (t Tenant) Pause(ctx context.Context, subscriptionID string) (Subscription,
 	return call[Subscription](ctx, t.client, change(http.MethodPost, t.subscription(subscriptionID).join("pause"), nil).safeToRepeat())
 }
 
-// Resume makes a paused or disabled subscription active, closes its breaker and lifts any hold.
+// Resume makes a paused or disabled subscription active, closes its breaker, lifts any hold,
+// and sends its scheduled retries now.
 func (t Tenant) Resume(ctx context.Context, subscriptionID string) (Subscription, error) {
 	return t.ResumeAndReplay(ctx, subscriptionID, time.Time{})
 }
