@@ -37,6 +37,12 @@ type commands struct {
 	Portal        portalCommand        `cmd:"" group:"api" help:"Make a link to a tenant's portal."`
 	Keys          keysCommand          `cmd:"" group:"api" help:"List, make and revoke API keys."`
 
+	Search          searchCommand          `cmd:"" group:"api" help:"Find events and deliveries in all tenants."`
+	Tenants         tenantsCommand         `cmd:"" group:"api" help:"List tenants, and set their names and addresses."`
+	Usage           usageCommand           `cmd:"" group:"api" help:"List usage by tenant and day."`
+	Audit           auditCommand           `cmd:"" group:"api" help:"List who changed what."`
+	SigningProfiles signingProfilesCommand `cmd:"" group:"api" help:"List, add and delete ways to sign."`
+
 	Listen listenCommand `cmd:"" group:"receiver" help:"Forward a tenant's events to a local URL, with no tunnel."`
 	Sign   signCommand   `cmd:"" group:"receiver" help:"Sign a body."`
 	Verify verifyCommand `cmd:"" group:"receiver" help:"Check a signature, and say why it fails."`

@@ -21,7 +21,7 @@ func TestSubscriptionsFromCreationToDeletion(t *testing.T) {
 		"--rate-limit", "2.5", "--timeout", "2s", "--retry-schedule", "1m,1d", "--retry-statuses", "404,409"),
 		"Secret whsec_", "Event types invoice.*, order.paid", "Filter data.n > 1", "Body raw", "Headers X-Key", "Metadata team=a=b",
 		"Ordered true", "Max in flight 3", "Rate limit 2.5", "Timeout 2s", "Retries 1m, 24h", "Also retries 404, 409")
-	holds(t, sh.ok("subscriptions"), "billing active closed 0 invoice.*, order.paid "+receiver.URL)
+	holds(t, sh.ok("subscriptions"), "billing new 0 invoice.*, order.paid "+receiver.URL)
 
 	holds(t, sh.ok("subscriptions", "test", "billing"), "200 OK")
 	holds(t, sh.fails("subscriptions", "test", "billing"), "the test failed: 503")

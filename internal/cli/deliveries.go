@@ -26,10 +26,17 @@ func (deliveriesCommand) Help() string {
 	pombo deliveries get --tenant acme dlv_hpnkz3c1s0_1`
 }
 
+type statusFlag struct {
+	Status *client.DeliveryStatus `enum:"pending,succeeded,failed,canceled" help:"Only those with this status: ${enum}."`
+}
+
 type listDeliveries struct {
-	Status       *client.DeliveryStatus `enum:"pending,succeeded,failed,canceled" help:"Only those with this status: ${enum}."`
-	Subscription string                 `short:"s" placeholder:"ID" help:"Only this subscription's."`
-	Event        string                 `placeholder:"ID" help:"Only this event's."`
+	statusFlag
+	Subscription string `short:"s" placeholder:"ID" help:"Only this subscription's."`
+	Event        string `placeholder:"ID" help:"Only this event's."`
+	Type         string `placeholder:"TYPE" help:"Only those of events of this type."`
+	Tag          string `placeholder:"TAG" help:"Only those of events with this tag."`
+	OrderingKey  string `placeholder:"KEY" help:"Only those of events with this ordering key."`
 	period
 	listing
 }
@@ -47,6 +54,7 @@ var deliveryColumns = columns[client.Delivery]{
 func (c listDeliveries) Run(ctx context.Context, term terminal, tenant client.Tenant) error {
 	return deliveryColumns.list(term, c.listing, tenant.Deliveries(ctx, client.DeliveryFilter{
 		Status: valueOf(c.Status), SubscriptionID: c.Subscription, EventID: c.Event, Since: c.Since.at, Until: c.Until.at, PageSize: c.pageSize(),
+		EventType: c.Type, Tag: c.Tag, OrderingKey: c.OrderingKey,
 	}))
 }
 
@@ -64,10 +72,23 @@ func (c oneDelivery) run(ctx context.Context, term terminal, call func(context.C
 	return show(term, c.format, delivery, describeDelivery)
 }
 
-type getDelivery struct{ oneDelivery }
+type getDelivery struct {
+	oneDelivery
+	Body bool `help:"Print only the body that it last sent, byte for byte."`
+}
 
 func (c getDelivery) Run(ctx context.Context, term terminal, tenant client.Tenant) error {
-	return c.run(ctx, term, tenant.Delivery)
+	if !c.Body {
+		return c.run(ctx, term, tenant.Delivery)
+	}
+	delivery, err := tenant.Delivery(ctx, c.ID)
+	switch {
+	case err != nil:
+		return err
+	case delivery.Body == "":
+		return fmt.Errorf("delivery %s has no body on record: nothing was sent, or its event has been erased", delivery.ID)
+	}
+	return term.printRaw([]byte(delivery.Body))
 }
 
 type replayDelivery struct{ oneDelivery }
@@ -89,7 +110,9 @@ func describeDelivery(t *table, d client.Delivery) {
 	t.field("Accepted", when(d.AcceptedAt))
 	t.field("Status", string(d.Status))
 	t.field("Why", d.Explanation)
+	t.field("Error", d.Error)
 	t.field("Next attempt", when(d.NextAttemptAt))
+	t.field("Body", shortened(d.Body))
 	for _, attempt := range d.Attempts {
 		describeAttempt(t, attempt)
 	}
@@ -97,6 +120,11 @@ func describeDelivery(t *table, d client.Delivery) {
 
 func describeAttempt(t *table, a client.Attempt) {
 	t.field("Attempt "+strconv.Itoa(a.Number), when(a.StartedAt)+"  "+outcomeOf(a))
+	t.field("  URL", a.URL)
+	t.field("  Batch of", unlessZero(a.BatchSize))
+	if a.Request != nil {
+		t.field("  Sent", a.Request.Body)
+	}
 	t.field("  Location", a.Location)
 	t.field("  Response", strings.TrimSpace(a.ResponseBody))
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/pombo/pombo/client"
 )
@@ -24,6 +23,7 @@ func (eventsCommand) Help() string {
 
 type listEvents struct {
 	Type string `placeholder:"TYPE" help:"Only events of this type."`
+	Tag  string `placeholder:"TAG" help:"Only events with this tag."`
 	period
 	listing
 }
@@ -33,7 +33,7 @@ var eventColumns = columns[client.StoredEvent]{"events", []string{"ID", "TYPE", 
 }}
 
 func (c listEvents) Run(ctx context.Context, term terminal, tenant client.Tenant) error {
-	filter := client.EventFilter{Type: c.Type, Since: c.Since.at, Until: c.Until.at, PageSize: c.pageSize()}
+	filter := client.EventFilter{Type: c.Type, Tag: c.Tag, Since: c.Since.at, Until: c.Until.at, PageSize: c.pageSize()}
 	return eventColumns.list(term, c.listing, tenant.Events(ctx, filter))
 }
 
@@ -61,14 +61,8 @@ func (c getEvent) Run(ctx context.Context, term terminal, tenant client.Tenant) 
 		return show(term, c.format, event, describeEvent)
 	case event.Erased:
 		return fmt.Errorf("the data of event %s has been erased", event.ID)
-	case isTerminal(term.out):
-		for line := range strings.Lines(string(event.Data)) {
-			term.printf("%s", strings.TrimRight(line, "\r\n"))
-		}
-		return nil
 	}
-	_, err = term.out.Write(event.Data)
-	return err
+	return term.printRaw(event.Data)
 }
 
 func describeEvent(t *table, e client.StoredEvent) {
@@ -78,7 +72,15 @@ func describeEvent(t *table, e client.StoredEvent) {
 	t.field("Accepted", when(e.AcceptedAt))
 	t.field("Deliver at", when(e.DeliverAt))
 	t.field("Ordering key", e.OrderingKey)
+	t.field("Tags", join(e.Tags))
 	t.field("Data", dataOf(e))
+	for _, fate := range e.Subscriptions {
+		if d := fate.Delivery; d != nil {
+			t.field("To "+fate.SubscriptionID, fmt.Sprintf("%s (%s)", d.Status, d.ID))
+		} else {
+			t.field("To "+fate.SubscriptionID, "nothing: "+fate.Reason)
+		}
+	}
 }
 
 type eraseEvent struct {

@@ -32,7 +32,7 @@ func (c listKeys) Run(ctx context.Context, term terminal, service *client.Client
 
 type createKey struct {
 	Name string      `arg:"" help:"What the key is for."`
-	Role client.Role `required:"" enum:"admin,publisher,viewer" placeholder:"ROLE" help:"admin; publisher, which only publishes; or viewer, which reads all but secrets."`
+	Role client.Role `required:"" enum:"admin,publisher,viewer,support,portal" placeholder:"ROLE" help:"admin; publisher, which only publishes; viewer, which reads all but secrets; support, a viewer that may replay, cancel, test, pause and resume; or portal, which only makes tenant tokens."`
 	format
 }
 

@@ -52,6 +52,18 @@ func (t terminal) printJSON(value any) error {
 	return err
 }
 
+// printRaw writes a text byte for byte, unless a terminal would obey it.
+func (t terminal) printRaw(text []byte) (err error) {
+	if !isTerminal(t.out) {
+		_, err = t.out.Write(text)
+		return err
+	}
+	for line := range strings.Lines(string(text)) {
+		t.printf("%s", strings.TrimRight(line, "\r\n"))
+	}
+	return nil
+}
+
 // table aligns rows of cells, whose control characters it shows as text.
 type table struct {
 	writer *tabwriter.Writer
@@ -93,6 +105,11 @@ type columns[T any] struct {
 	plural   string
 	headings []string
 	cells    func(T) []string
+}
+
+// after returns the columns with another before them.
+func (c columns[T]) after(heading string, cell func(T) string) columns[T] {
+	return columns[T]{c.plural, append([]string{heading}, c.headings...), func(item T) []string { return append([]string{cell(item)}, c.cells(item)...) }}
 }
 
 // list prints items as they arrive: as a table, or as a JSON array with an item to a line.

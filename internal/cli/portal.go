@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"
@@ -28,6 +27,9 @@ Examples:
 type createLink struct {
 	ExpiresIn input.Duration `default:"1h" help:"How long the token lasts."`
 	Token     bool           `help:"Print the token, for the API, instead of the link."`
+	Actor     string         `placeholder:"NAME" help:"Who the person is, for the audit trail."`
+	ReadOnly  bool           `help:"It changes nothing, and reveals no secret."`
+	ReturnURL string         `placeholder:"URL" help:"Where the portal leads back to, and where it gets a new link."`
 	format
 }
 
@@ -35,7 +37,7 @@ func (c createLink) Run(ctx context.Context, term terminal, tenant client.Tenant
 	if c.ExpiresIn == 0 {
 		return errors.New("--expires-in: must be 1s or more")
 	}
-	token, err := tenant.CreateToken(ctx, time.Duration(c.ExpiresIn))
+	token, err := tenant.CreateTokenWith(ctx, client.TokenOptions{ExpiresIn: client.Duration(c.ExpiresIn), Actor: c.Actor, ReadOnly: c.ReadOnly, ReturnURL: c.ReturnURL})
 	if err != nil {
 		return err
 	}
@@ -51,8 +53,8 @@ func (c createLink) Run(ctx context.Context, term terminal, tenant client.Tenant
 
 type listTokens struct{ listing }
 
-var tokenColumns = columns[client.Token]{"tokens", []string{"ID", "CREATED", "EXPIRES"}, func(t client.Token) []string {
-	return []string{t.ID, when(t.CreatedAt), when(t.ExpiresAt)}
+var tokenColumns = columns[client.Token]{"tokens", []string{"ID", "CREATED", "EXPIRES", "READ ONLY", "ACTOR"}, func(t client.Token) []string {
+	return []string{t.ID, when(t.CreatedAt), when(t.ExpiresAt), unlessZero(t.ReadOnly), t.Actor}
 }}
 
 func (c listTokens) Run(ctx context.Context, term terminal, tenant client.Tenant) error {

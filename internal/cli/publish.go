@@ -23,7 +23,7 @@ type publishCommand struct {
 }
 
 func (publishCommand) Help() string {
-	return `Each value is an event: {"type": ..., "data": ...}, and optionally id, timestamp, ordering_key and deliver_at. Events are published in order, in batches. After a bad one nothing more is published, and the error says how far it got.
+	return `Each value is an event: {"type": ..., "data": ...}, and optionally id, timestamp, ordering_key, tags and deliver_at. Events are published in order, in batches. After a bad one nothing more is published, and the error says how far it got.
 
 Examples:
 

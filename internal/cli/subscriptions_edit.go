@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"
@@ -14,18 +17,31 @@ import (
 // subscriptionFlags are nil where they were not given, and empty to clear a setting. The lists
 // are not pointers, of which the parser would keep only the last flag's.
 type subscriptionFlags struct {
-	Description   *string          `placeholder:"TEXT" help:"What it is for."`
-	EventTypes    []string         `placeholder:"TYPE,..." help:"The types that it wants: names, or prefixes such as invoice.*. All by default."`
-	Filter        *string          `placeholder:"CEL" help:"Only events that pass this, such as 'data.amount > 100'."`
-	Body          *client.Body     `enum:"envelope,raw" placeholder:"envelope" help:"raw sends the data alone."`
-	Header        []string         `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header for each request. Repeat the flag for more."`
-	Metadata      []string         `sep:"none" placeholder:"NAME=VALUE" help:"A note of your own. Repeat the flag for more."`
-	Ordered       *bool            `negatable:"" help:"Send events that share an ordering key one at a time, in order."`
-	MaxInFlight   *int             `placeholder:"32" help:"The most requests at once."`
-	RateLimit     *float64         `placeholder:"N" help:"The most attempts a second."`
-	Timeout       *input.Duration  `placeholder:"15s" help:"For one attempt."`
-	RetrySchedule []input.Duration `placeholder:"10s,..." help:"The wait before each retry. An empty list means no retries."`
-	RetryStatuses []replyStatus    `placeholder:"404,..." help:"4xx statuses to retry instead of failing at once."`
+	Description *string  `placeholder:"TEXT" help:"What it is for."`
+	EventTypes  []string `placeholder:"TYPE,..." help:"The types that it wants: names, or patterns such as invoice.*. All by default."`
+	shapeFlags
+	Header          []string         `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header for each request. Repeat the flag for more."`
+	Metadata        []string         `sep:"none" placeholder:"NAME=VALUE" help:"A note of your own. Repeat the flag for more."`
+	Ordered         *bool            `negatable:"" help:"Send events that share an ordering key one at a time, in order."`
+	MaxInFlight     *int             `placeholder:"32" help:"The most requests at once."`
+	RateLimit       *float64         `placeholder:"N" help:"The most attempts a second."`
+	Timeout         *input.Duration  `placeholder:"15s" help:"For one attempt."`
+	RetrySchedule   []input.Duration `placeholder:"10s,..." help:"The wait before each retry. An empty list means no retries."`
+	RetryStatuses   []replyStatus    `placeholder:"404,..." help:"4xx statuses to retry instead of failing at once."`
+	SuccessStatuses []replyStatus    `placeholder:"302,..." help:"3xx statuses that mean delivered."`
+	CatchUp         *bool            `negatable:"" help:"When the endpoint recovers, send once more what ran out of retries. On unless it is ordered."`
+	Signing         []string         `placeholder:"PROFILE,..." help:"The signing profiles; see pombo signing-profiles."`
+	Batch           *int             `placeholder:"N" help:"Send up to this many events in one request."`
+	BatchWait       *input.Duration  `placeholder:"1s" help:"With --batch: how long an event may wait for others."`
+	authFlags
+	tlsFlags
+}
+
+// shapeFlags are the settings that a preview can try.
+type shapeFlags struct {
+	Filter    *string      `placeholder:"CEL" help:"Only events that pass this, such as 'data.amount > 100'."`
+	Body      *client.Body `enum:"envelope,raw,cloudevents,slack,teams,discord" placeholder:"envelope" help:"One of ${enum}. raw is the data alone."`
+	Transform *string      `placeholder:"CEL" help:"Its value is the body, or the text of a chat message."`
 }
 
 // replyStatus may have spaces around it, as in the list that get shows.
@@ -40,12 +56,15 @@ func (s *replyStatus) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (f subscriptionFlags) change() (client.SubscriptionChange, error) {
+func (f subscriptionFlags) change(term terminal) (client.SubscriptionChange, error) {
 	headers, headersErr := pairs("--header", f.Header, ":")
 	metadata, metadataErr := pairs("--metadata", f.Metadata, "=")
+	auth, authErr := f.auth(term)
+	tls, tlsErr := f.tls(term)
 	change := client.SubscriptionChange{
 		Description: f.Description, Filter: f.Filter, Body: f.Body, Headers: headers, Metadata: metadata,
 		Ordered: f.Ordered, MaxInFlight: f.MaxInFlight, RateLimit: f.RateLimit, Timeout: (*client.Duration)(f.Timeout),
+		Transform: f.Transform, CatchUp: f.CatchUp, Auth: auth, TLS: tls,
 	}
 	if f.EventTypes != nil {
 		change.EventTypes = new(trimEach(f.EventTypes))
@@ -56,7 +75,18 @@ func (f subscriptionFlags) change() (client.SubscriptionChange, error) {
 	if f.RetrySchedule != nil {
 		change.RetrySchedule = new(convert[client.Duration](f.RetrySchedule))
 	}
-	return change, errors.Join(headersErr, metadataErr)
+	if f.SuccessStatuses != nil {
+		change.SuccessStatuses = new(convert[int](f.SuccessStatuses))
+	}
+	if f.Signing != nil {
+		change.Signing = new(append([]string(nil), trimEach(f.Signing)...)) // nil, for none, means the default
+	}
+	if f.Batch != nil {
+		change.Batch = &client.Batch{MaxEvents: *f.Batch, MaxWait: client.Duration(valueOf(f.BatchWait))}
+	} else if f.BatchWait != nil {
+		return change, errors.New("--batch-wait: needs --batch too")
+	}
+	return change, errors.Join(headersErr, metadataErr, authErr, tlsErr)
 }
 
 // pairs returns nil for a flag that was not given. Its errors quote no value, which may be a secret.
@@ -84,34 +114,31 @@ func pairs(flag string, given []string, separator string) (*map[string]string, e
 type createSubscription struct {
 	Endpoint string `arg:"" help:"The URL to send events to."`
 	ID       string `placeholder:"ID" help:"An id of your own, which makes the command safe to repeat."`
-	Secret   string `placeholder:"SECRET" help:"A secret of your own, of 16 to 256 bytes. Generated by default."`
-	Paused   bool   `help:"Start paused."`
+	ownSecret
+	Paused bool `help:"Start paused."`
 	subscriptionFlags
 	format
 }
 
 func (c createSubscription) Run(ctx context.Context, term terminal, tenant client.Tenant) error {
-	given, err := c.change()
-	if err != nil {
+	given, err := c.change(term)
+	secret, secretErr := c.secret(term)
+	settings, settingsErr := json.Marshal(given) // a change names its settings as a new subscription does
+	draft := client.NewSubscription{URL: c.Endpoint, ID: c.ID, Secret: secret, WeakSecret: c.WeakSecret, Paused: c.Paused}
+	if err := cmp.Or(err, secretErr, settingsErr, json.Unmarshal(settings, &draft)); err != nil {
 		return err
 	}
-	return c.showSubscription(term)(tenant.Subscribe(ctx, client.NewSubscription{
-		URL: c.Endpoint, ID: c.ID, Secret: c.Secret, Paused: c.Paused,
-		Description: valueOf(given.Description), Metadata: valueOf(given.Metadata), Body: valueOf(given.Body),
-		EventTypes: valueOf(given.EventTypes), Filter: valueOf(given.Filter), Headers: valueOf(given.Headers),
-		Ordered: valueOf(given.Ordered), MaxInFlight: valueOf(given.MaxInFlight), RateLimit: valueOf(given.RateLimit),
-		Timeout: valueOf(given.Timeout), RetrySchedule: valueOf(given.RetrySchedule), RetryStatuses: valueOf(given.RetryStatuses),
-	}))
+	return c.showSubscription(term)(tenant.Subscribe(ctx, draft))
 }
 
 type updateSubscription struct {
 	oneSubscription
-	Endpoint *string `placeholder:"URL" help:"The URL to send events to. Another origin needs --header given again."`
+	Endpoint *string `placeholder:"URL" help:"The URL to send events to. Another origin needs its headers, auth and TLS given again."`
 	subscriptionFlags
 }
 
 func (updateSubscription) Help() string {
-	return `A list, the headers and the metadata are each replaced whole. An empty value clears a setting, and 0 returns a number or the timeout to its default.
+	return `A list, the headers, the metadata, the batch, the auth and the TLS settings are each replaced whole. An empty value clears a setting, and 0 returns a number or the timeout to its default.
 
 Example:
 
@@ -119,7 +146,7 @@ Example:
 }
 
 func (c updateSubscription) Run(ctx context.Context, term terminal, tenant client.Tenant, parent *subscriptionsCommand) error {
-	change, err := c.change()
+	change, err := c.change(term)
 	if err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func eventOf(value jsontext.Value, eventType string) (client.Event, error) {
 		err = fmt.Errorf("%w; %s", err, dataHint)
 	}
 	event := client.Event{
-		Type: draft.Type, Data: []byte(draft.Data), OrderingKey: draft.OrderingKey,
+		Type: draft.Type, Data: []byte(draft.Data), OrderingKey: draft.OrderingKey, Tags: draft.Tags,
 		Timestamp: timeOf(draft.Timestamp), DeliverAt: timeOf(draft.DeliverAt),
 	}
 	if err == nil && draft.ID != nil { // an empty one would pass for none
