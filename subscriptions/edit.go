@@ -162,7 +162,7 @@ func (e *edit) changes() audit.Changes {
 	changes := audit.Diff(before, shown{e.Settings, e.Status})
 	for name, same := range map[string]bool{
 		"headers": maps.Equal(was.Headers, e.private.Headers), "auth": reflect.DeepEqual(was.Auth, e.private.Auth),
-		"tls": was.TLS == e.private.TLS, "secret": e.before != nil && was.current().Value == e.private.current().Value,
+		"tls": was.TLS == e.private.TLS, "secret": len(was.Secrets) > 0 && was.current().Value == e.private.current().Value,
 	} {
 		if !same {
 			changes[name] = audit.Change{}
