@@ -1497,7 +1497,7 @@ components:
         metadata: { type: [object, "null"], additionalProperties: { type: string }, description: "Your own notes, 4 KiB at most." }
         body: { oneOf: [{ $ref: "#/components/schemas/Body" }, { type: "null" }], description: "The default is envelope." }
         event_types: { type: [array, "null"], maxItems: 500, items: { type: string }, description: "Names, in which * stands for any text, as in invoice.*. None means all." }
-        filter: { type: [string, "null"], description: "A CEL expression over id, tenant, type, timestamp, tags and data.", examples: [data.amount >= 1000] }
+        filter: { type: [string, "null"], description: "A CEL expression over type, tags and data.", examples: [data.amount >= 1000] }
         headers: { type: [object, "null"], maxProperties: 20, additionalProperties: { type: string }, description: "Sent with each request. The values are encrypted, and never shown." }
         ordered: { type: [boolean, "null"], description: "Send events that share an ordering_key one at a time, in the order accepted." }
         max_in_flight: { type: [integer, "null"], minimum: 1, maximum: 256, description: The most requests at once. The default is 32. }

@@ -123,7 +123,7 @@ func TestSubscriptionsGetWhatTheyWant(t *testing.T) {
 	service.run("health shows what a filter could not evaluate", func(t *testing.T, a *tenant) {
 		a.subscribe(`"filter":"data.amount < 0"`)
 		a.call("POST", "/events/batch", events).Want(202)
-		same(t, "the health", a.subscription().Health, client.Health{Breaker: "closed", FilterErrors: 1, LastFilterError: "no such key: amount"})
+		same(t, "the health", a.subscription().Health, client.Health{State: client.HealthNew, Breaker: "closed", FilterErrors: 1, LastFilterError: "no such key: amount"})
 	})
 }
 

@@ -1185,7 +1185,7 @@ export interface components {
             /** @description Names, in which * stands for any text, as in invoice.*. None means all. */
             event_types?: string[] | null;
             /**
-             * @description A CEL expression over id, tenant, type, timestamp, tags and data.
+             * @description A CEL expression over type, tags and data.
              * @example data.amount >= 1000
              */
             filter?: string | null;
