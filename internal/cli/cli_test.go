@@ -97,7 +97,7 @@ func TestBashCompletes(t *testing.T) {
 		"deliveries --st":           "--status",
 		"deliveries --status = f":   "failed",
 		"deliveries --status =":     "pending succeeded failed canceled",
-		"keys create name --role p": "publisher",
+		"keys create name --role pu": "publisher",
 		"publish --tenant acme ":    "",
 	} {
 		args := append([]string{"-c", plainShell(t).ok("completion", "bash") + ask, binary}, strings.Split(typed, " ")...)
