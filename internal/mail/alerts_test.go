@@ -161,7 +161,7 @@ func TestAnErasedTenantsMailGoesWithIt(t *testing.T) {
 		n.breakEndpoint("acme", 410)
 		n.awaitQuiet(1)
 		server.Stop()
-		setEmails(asToken(t, n.Service, "acme"), "acme", "ops@acme.example", "new@acme.example").Want(http.StatusOK)
+		setEmails(asToken(n.Service, "acme"), "acme", "ops@acme.example", "new@acme.example").Want(http.StatusOK)
 		n.awaitLog("connection refused")
 
 		n.Call("DELETE", "/v1/tenants/acme", "").Want(http.StatusAccepted)

@@ -18,7 +18,7 @@ func TestAnAddressHearsOfNothingUntilItIsConfirmed(t *testing.T) {
 		server := testservers.NewMailpit(t, "127.0.0.1").Start()
 		n := start(t, brisk, "smtp://"+server.Addr, "--database", database, "--public-url", "https://hooks.shop.example")
 		n.Call("PUT", "/v1/tenants/acme", `{"name":"Buy pills"}`).Want(http.StatusOK)
-		setEmails(asToken(t, n.Service, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
+		setEmails(asToken(n.Service, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
 		n.breakEndpoint("acme", 410)
 		n.awaitQuiet(1)
 		wantSubjects(t, server, confirmIt)
@@ -40,7 +40,7 @@ func TestConfirmationsAreCappedForEachTenantAndEachMailbox(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, database string) {
 		server := testservers.NewMailpit(t, "127.0.0.1").Start()
 		n := start(t, brisk, "smtp://"+server.Addr, "--database", database)
-		token := asToken(t, n.Service, "acme")
+		token := asToken(n.Service, "acme")
 		for i := range 10 {
 			setEmails(token, "acme", fmt.Sprintf("a%d@acme.example", i)).Want(http.StatusOK)
 			awaitMails(t, server, i+1)
@@ -49,7 +49,7 @@ func TestConfirmationsAreCappedForEachTenantAndEachMailbox(t *testing.T) {
 
 		for i, spelling := range []string{"sam@home.example", "Sam@HOME.example", "sam+1@home.example", "s.am@home.example"} {
 			tenant := fmt.Sprint("t", i)
-			setEmails(asToken(t, n.Service, tenant), tenant, spelling).Want(http.StatusOK)
+			setEmails(asToken(n.Service, tenant), tenant, spelling).Want(http.StatusOK)
 		}
 		n.awaitLog("waits for its cap")
 		if got := len(awaitMails(t, server, 13)); got != 13 {
@@ -60,7 +60,7 @@ func TestConfirmationsAreCappedForEachTenantAndEachMailbox(t *testing.T) {
 		n.awaitCount("pombo_mail", 1)
 		setEmails(n.Service, "t3").Want(http.StatusOK)
 		n.awaitCount("pombo_mail", 0)
-		setEmails(asToken(t, n.Service, "t4"), "t4", "sam@home.example").Want(http.StatusOK)
+		setEmails(asToken(n.Service, "t4"), "t4", "sam@home.example").Want(http.StatusOK)
 		testkit.Eventually(t, "a second mail to wait", func() bool { return strings.Count(n.Log(), "waits for its cap") == 2 })
 		n.Call("DELETE", "/v1/tenants/t4", "").Want(http.StatusAccepted)
 		n.awaitCount("pombo_mail", 0)
@@ -72,7 +72,7 @@ func TestTheBinarySendsWhatItQueuedBeforeItWasKilled(t *testing.T) {
 	server, dir := testservers.NewMailpit(t, "127.0.0.1"), t.TempDir()
 	flags := []string{"--data-dir", dir, "--smtp-url", "smtp://" + server.Addr, "--mail-from", "Shop <hooks@shop.example>"}
 	s := testkit.StartBinary(t, flags...)
-	setEmails(asToken(t, s, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
+	setEmails(asToken(s, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
 	testkit.Eventually(t, "a failed try", func() bool { return strings.Contains(s.Log(), "mail is held up") })
 	s.Process.Kill()
 

@@ -80,7 +80,7 @@ func setEmails(s *testkit.Service, tenant string, addresses ...string) testkit.R
 	return s.Call("PUT", "/v1/tenants/"+tenant, `{"emails":`+strings.ReplaceAll(fmt.Sprintf("%q", addresses), `" "`, `","`)+"}")
 }
 
-func asToken(t *testing.T, s *testkit.Service, tenant string) *testkit.Service {
+func asToken(s *testkit.Service, tenant string) *testkit.Service {
 	return s.As(testkit.Decode[struct {
 		Token string `json:"token"`
 	}](s.Call("POST", "/v1/tenants/"+tenant+"/tokens", "{}").Want(http.StatusCreated)).Token)

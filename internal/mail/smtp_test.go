@@ -45,7 +45,7 @@ func TestLoginsAndTLS(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			server := testservers.NewMailpit(t, c.host, "--smtp-auth-file", logins).Start(c.server...)
 			n := start(t, brisk, c.url+server.Addr, "--ca-file", c.caFile)
-			setEmails(asToken(t, n.Service, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
+			setEmails(asToken(n.Service, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
 			if c.failure == "" {
 				awaitMails(t, server, 1)
 			} else {
@@ -80,7 +80,7 @@ func TestADeferredMailIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	server := testservers.NewMailpit(t, "127.0.0.1").Start("--chaos-triggers", "Recipient:451:100")
 	n := start(t, brisk, "smtp://"+server.Addr)
-	setEmails(asToken(t, n.Service, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
+	setEmails(asToken(n.Service, "acme"), "acme", "ops@acme.example").Want(http.StatusOK)
 	n.awaitLog("deferred a mail")
 	server.Stop()
 	server.Start()
