@@ -34,7 +34,8 @@ func CheckRights(ctx context.Context, client redis.UniversalClient) error {
 		}
 		switch err := client.Do(ctx, args...).Err(); {
 		case redis.IsPermissionError(err) && strings.Contains(err.Error(), " key"):
-			missing = append(missing, "~"+key[:strings.Index(key, ":")]+":*")
+			prefix, _, _ := strings.Cut(key, ":")
+			missing = append(missing, "~"+prefix+":*")
 		case redis.IsPermissionError(err), redis.HasErrorPrefix(err, "unknown command"):
 			missing = append(missing, fmt.Sprint("+", args[0]))
 		case redisx.IsAway(err):

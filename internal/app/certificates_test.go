@@ -69,7 +69,10 @@ func TestARenewedCertificateIsServedOnceBothFilesAreThere(t *testing.T) {
 	}
 	browser := http.Client{Transport: &http.Transport{TLSClientConfig: ca.trusted(), DisableKeepAlives: true}}
 	serves := func(pair *keyPair) bool {
-		response := testkit.Must(browser.Get(node.URL + "/readyz"))(t)
+		response, err := browser.Get(node.URL + "/readyz")
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		return response.StatusCode == http.StatusOK && response.TLS.PeerCertificates[0].Equal(pair.Certificate)
 	}

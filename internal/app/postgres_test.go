@@ -102,7 +102,10 @@ func startWaiting(t *testing.T, what string, flags ...string) (ready func() bool
 	process := testservers.Start(t, exec.Command(testkit.Binary(t), flags...), address)
 	testkit.Eventually(t, "the node to wait for "+what, func() bool { return strings.Contains(process.Output(), "waiting for "+what) })
 	status := func(path string) int {
-		response := testkit.Must(http.Get("http://" + address + path))(t)
+		response, err := http.Get("http://" + address + path)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		return response.StatusCode
 	}
