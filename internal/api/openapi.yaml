@@ -1444,6 +1444,7 @@ components:
                 - pombo.delivery.failed
                 - pombo.certificate.expiring
                 - pombo.storage.low
+                - pombo.outbox.parked
                 - pombo.audit.subscription.created
                 - pombo.audit.subscription.updated
                 - pombo.audit.subscription.deleted

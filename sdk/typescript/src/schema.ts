@@ -1123,7 +1123,7 @@ export interface components {
         /** @description One of pombo's own events, which the subscriptions of the tenant _pombo get. */
         Notice: components["schemas"]["Envelope"] & {
             /** @enum {string} */
-            type?: "pombo.breaker.opened" | "pombo.breaker.closed" | "pombo.subscription.disabled" | "pombo.delivery.failed" | "pombo.certificate.expiring" | "pombo.storage.low" | "pombo.audit.subscription.created" | "pombo.audit.subscription.updated" | "pombo.audit.subscription.deleted";
+            type?: "pombo.breaker.opened" | "pombo.breaker.closed" | "pombo.subscription.disabled" | "pombo.delivery.failed" | "pombo.certificate.expiring" | "pombo.storage.low" | "pombo.outbox.parked" | "pombo.audit.subscription.created" | "pombo.audit.subscription.updated" | "pombo.audit.subscription.deleted";
             data?: components["schemas"]["NoticeData"];
         };
         /** @description A notice has those of these fields that concern it. */

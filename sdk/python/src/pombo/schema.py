@@ -60,7 +60,7 @@ Envelopes = TypedDict("Envelopes", {
 Notice = TypedDict("Notice", {
     "id": "str",
     "tenant": "str",
-    "type": "Literal['pombo.breaker.opened', 'pombo.breaker.closed', 'pombo.subscription.disabled', 'pombo.delivery.failed', 'pombo.certificate.expiring', 'pombo.storage.low', 'pombo.audit.subscription.created', 'pombo.audit.subscription.updated', 'pombo.audit.subscription.deleted']",
+    "type": "Literal['pombo.breaker.opened', 'pombo.breaker.closed', 'pombo.subscription.disabled', 'pombo.delivery.failed', 'pombo.certificate.expiring', 'pombo.storage.low', 'pombo.outbox.parked', 'pombo.audit.subscription.created', 'pombo.audit.subscription.updated', 'pombo.audit.subscription.deleted']",
     "timestamp": "str",
     "data": "NoticeData",
     "test": NotRequired["bool"],
