@@ -63,6 +63,9 @@ packages_for() {
 	OpenSSL/*) echo openssl ;;
 	curl/*) echo curl ;;
 	PgBouncer/*) echo pgbouncer ;;
+	SQLite/apt-get) echo sqlite3 ;;
+	SQLite/*) echo sqlite ;;
+	bash-completion/*) echo bash-completion ;;
 	GCC/apt-get) echo gcc libc6-dev ;;
 	GCC/apk) echo gcc musl-dev ;;
 	GCC/*) echo gcc ;;

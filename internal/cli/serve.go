@@ -6,6 +6,8 @@ import (
 	"io"
 	"runtime"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/app"
 	"github.com/pombo/pombo/internal/datadir"
@@ -31,8 +33,13 @@ Examples:
 // bytes are never touched, so they take no memory, but they make it wait.
 const heapFloor = 48 << 20
 
+// memoryShare leaves the rest of a container to SQLite and the private Redis.
+const memoryShare = 0.7
+
 func (c serveCommand) Run(ctx context.Context, term terminal) error {
 	defer runtime.KeepAlive(make([]byte, heapFloor))
+	// In a container, Go would let its heap grow past the limit. Outside one this does nothing.
+	_, _ = memlimit.Set(memlimit.WithRatio(memoryShare))
 	log, flush := telemetry.NewLog(term.err, c.LogFormat, c.LogLevel)
 	defer flush()
 	node, err := app.Start(ctx, c.Settings, log)

@@ -33,11 +33,11 @@ type Network struct {
 // UnmarshalText reads "CIDR" or "TENANT=CIDR". A bare address stands for itself.
 func (n *Network) UnmarshalText(text []byte) error {
 	cidr := strings.TrimSpace(string(text))
-	if tenant, rest, found := strings.Cut(cidr, "="); found {
-		if err := input.Tenant.Check("tenant", tenant); err != nil {
+	if at := strings.LastIndex(cidr, "="); at >= 0 { // a tenant's id may hold one too
+		n.Tenant, cidr = cidr[:at], cidr[at+1:]
+		if err := input.Tenant.Check("tenant", n.Tenant); err != nil {
 			return err
 		}
-		n.Tenant, cidr = tenant, rest
 	}
 	prefix, _ := netip.ParsePrefix(cidr)
 	if address, err := netip.ParseAddr(cidr); err == nil {

@@ -64,3 +64,10 @@ func TestWhatIsNoNetwork(t *testing.T) {
 		}
 	}
 }
+
+func TestANetworksTenantMayHoldAnEqualsSign(t *testing.T) {
+	var network Network
+	if err := network.UnmarshalText([]byte("YWNtZQ===10.0.0.0/8")); err != nil || network.Tenant != "YWNtZQ==" || network.Prefix.Bits() != 8 {
+		t.Errorf("got %+v, %v", network, err)
+	}
+}
