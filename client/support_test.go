@@ -14,15 +14,15 @@ import (
 
 // Programs compare these with ==, so none may gain a slice or a map.
 var _ map[struct {
-	client.Attempt
-	client.Health
-	client.TenantSummary
-	client.Replay
-	client.ReplayRange
-	client.Error
-	client.Rotation
-	client.DeliveryFilter
-	client.EventFilter
+	attempt        client.Attempt
+	health         client.Health
+	tenantSummary  client.TenantSummary
+	replay         client.Replay
+	replayRange    client.ReplayRange
+	refusal        client.Error
+	rotation       client.Rotation
+	deliveryFilter client.DeliveryFilter
+	eventFilter    client.EventFilter
 }]bool
 
 func TestFindingAndRecoveringOverAllTenants(t *testing.T) {

@@ -90,15 +90,15 @@ func TestBashCompletes(t *testing.T) {
 	const ask = `. ` + library + `; compopt() { :; }; COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; COMP_LINE="$0 $*"
 		COMP_LINE=${COMP_LINE/ = /=}; COMP_LINE=${COMP_LINE/ =/=}; COMP_POINT=${#COMP_LINE}; __start_pombo; echo "${COMPREPLY[@]}"`
 	for typed, want := range map[string]string{
-		"subs":                      "subscriptions",
-		"comple":                    "completion",
-		"completion ":               "bash zsh fish",
-		"subscriptions -t list re":  "resume",
-		"deliveries --st":           "--status",
-		"deliveries --status = f":   "failed",
-		"deliveries --status =":     "pending succeeded failed canceled",
+		"subs":                       "subscriptions",
+		"comple":                     "completion",
+		"completion ":                "bash zsh fish",
+		"subscriptions -t list re":   "resume",
+		"deliveries --st":            "--status",
+		"deliveries --status = f":    "failed",
+		"deliveries --status =":      "pending succeeded failed canceled",
 		"keys create name --role pu": "publisher",
-		"publish --tenant acme ":    "",
+		"publish --tenant acme ":     "",
 	} {
 		args := append([]string{"-c", plainShell(t).ok("completion", "bash") + ask, binary}, strings.Split(typed, " ")...)
 		if got, err := exec.Command(bash, args...).CombinedOutput(); err != nil || strings.TrimSpace(string(got)) != want {

@@ -100,10 +100,9 @@ func (c importSubscriptions) read(term terminal, onlyTenant string) (rows []*imp
 // checkRows gives each row the service's verdict. Only an error that is no row's fault ends it.
 func checkRows(ctx context.Context, term terminal, service *client.Client, rows []*importRow) error {
 	_, err := eachRow(ctx, term, "checked", rows, func(ctx context.Context, row *importRow) (err error) {
-		if row.Err != nil {
-			return nil
+		if row.Err == nil {
+			row.check, err = service.Tenant(row.Tenant).CheckSubscription(ctx, row.Subscription)
 		}
-		row.check, err = service.Tenant(row.Tenant).CheckSubscription(ctx, row.Subscription)
 		refusal, refused := errors.AsType[*client.Error](err)
 		if refused && (errors.Is(err, client.ErrInvalid) || errors.Is(err, client.ErrConflict) || errors.Is(err, client.ErrTooLarge)) {
 			row.Err, err = errors.New(refusal.Detail), nil
