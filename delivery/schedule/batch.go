@@ -13,6 +13,7 @@ const (
 	envelopeBytes = 128 // about what an envelope adds to its data
 	// Each retry goes in a batch this many times smaller, so an event that always fails is soon alone.
 	splitFactor = 10
+	regrowAfter = 30 * time.Second // from when a batch was last halved or doubled
 )
 
 // nextBatch returns how many deliveries from the head make the next request. Zero means that they wait for more.
@@ -48,6 +49,13 @@ func (l *lane) batchLimit(w store.Waiting) int {
 		limit /= splitFactor
 	}
 	return max(1, limit)
+}
+
+// growBatch undoes a 413's halving in steps, so that one large event does not keep batches small for good.
+func (l *lane) growBatch(now webhook.Time) {
+	if now.Sub(l.resized) >= regrowAfter {
+		l.batchSize, l.resized = min(2*l.batchSize, l.sub.Batch.MaxEvents), now
+	}
 }
 
 // heirsOf returns how many blocked deliveries each key of a batch is to free, so that together they fill the next.

@@ -78,3 +78,40 @@ func TestABatchStaysWithinItsBytes(t *testing.T) {
 		b.wantBatches(1, 2, 1)
 	})
 }
+
+func TestABatchGrowsBackAfterA413(t *testing.T) {
+	onFakeClock(t, inBatches(8, 0), func(b *bench) {
+		for _, size := range []int{8, 4} {
+			b.pending = nil
+			b.reread()
+			b.publishMany(size)
+			b.wantBatches(size)
+			b.end(Outcome{Verdict: EventFailed, TooLarge: true}, b.last)
+		}
+		b.wantBatches(2, 2)
+		b.end(delivered, b.last-2, b.last)
+		for _, size := range []int{2, 4, 8, 8} {
+			b.publishMany(size + 1)
+			b.wantBatches(size, 1)
+			time.Sleep(time.Minute) // on the fake clock
+			b.end(delivered, b.last-1, b.last)
+		}
+	})
+}
+
+func TestAProbeOfAnOrderedBatchIsTheFirstOfItsKey(t *testing.T) {
+	settings := inBatches(10, 0)
+	settings.Ordered = true
+	onFakeClock(t, settings, func(b *bench) {
+		for key := range int64(testPolicy.BreakerThreshold) {
+			b.publish(100 + key)
+			b.wantStarts(b.last)
+			b.end(endpointFailed, b.last)
+		}
+		first := b.last + 1
+		b.publish(7, 7, 7)
+		b.wantStarts(first)
+		b.end(delivered, first)
+		b.wantStarts(first+1, first+2)
+	})
+}

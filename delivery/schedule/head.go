@@ -102,7 +102,7 @@ func (l *lane) isOutOfTurn(w store.Waiting) bool {
 			return true
 		}
 	}
-	return l.sub.Ordered && (w.Behind != 0 || w.KeyHash == 0) // Behind cannot vouch for one with no key
+	return l.sub.Ordered && (w.Behind != 0 || w.KeyHash == 0) // with no key, Behind misses the untried ones ahead of it
 }
 
 // firstOfEachKey keeps the earliest delivery of each ordering key that is not in
@@ -115,13 +115,14 @@ func (l *lane) firstOfEachKey(due []store.Waiting) (firsts []store.Waiting, bloc
 	for _, f := range l.flights {
 		busy[f.KeyHash] = true
 	}
+	inBatches := l.batchSize > 0 && !l.breaker.Open() // a probe goes alone, so it must be the first of its key
 	for _, w := range due {
 		switch {
 		case l.flights[w.Position] != nil:
 		case !followable[w.Behind] || !followable[previous[w.KeyHash]]:
 			blocks = append(blocks, store.Block{Waiting: w, Behind: cmp.Or(w.Behind, previous[w.KeyHash])})
 		case !busy[w.KeyHash]: // a delivery that was canceled in flight still holds its key
-			firsts, followable[w.Position] = append(firsts, w), l.batchSize > 0
+			firsts, followable[w.Position] = append(firsts, w), inBatches
 		}
 		previous[w.KeyHash] = w.Position
 	}

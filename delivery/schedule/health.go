@@ -58,18 +58,19 @@ func (l *lane) learn(r *request, outcome Outcome, now webhook.Time) {
 	case Delivered:
 		l.health.AddSuccess(now)
 		l.window = min(l.window+1, l.sub.MaxInFlight)
+		l.growBatch(now)
 	default:
 		l.countFailure(outcome, now)
 	}
 }
 
 func (l *lane) countFailure(outcome Outcome, now webhook.Time) {
-	result := outcome.Results[len(outcome.Results)-1] // one that has used up its retries was sent alone
+	result := outcome.Results[len(outcome.Results)-1] // a delivery can use up its retries only in a request of its own
 	attempt := result.Attempts[len(result.Attempts)-1]
 	l.health.AddFailure(webhook.Failure{Position: result.Delivery.Position, At: now, StatusCode: attempt.StatusCode, Error: attempt.Error})
 	result.CatchUp = result.Reason == webhook.ReasonRetriesExhausted && l.owesCatchUp(&result.Delivery)
 	if outcome.TooLarge {
-		l.batchSize = min(l.batchSize, attempt.Batch/2)
+		l.batchSize, l.resized = min(l.batchSize, attempt.Batch/2), now
 	}
 	if outcome.TimedOut {
 		l.window = max(1, l.window/2)

@@ -31,13 +31,14 @@ type lane struct {
 	more     bool             // the database may have due deliveries that head lacks
 	blocking bool             // the last read blocked deliveries, and that is not committed yet
 	justRead bool             // nothing has been taken from head since it was read
-	lastRead webhook.Position // the latest new delivery that a read has found, so its task brings no news
+	lastRead webhook.Position // the latest new delivery that a read has found; tasks up to it are ignored
 	flights  map[webhook.Position]*flight
 	requests int // the slots that those take
 	landed   int // requests that have ended, and hold their slot until their result is committed
 
-	window    int // how many may be in flight; it adapts, up to max_in_flight
-	batchSize int // max_events, or less after a 413
+	window    int          // how many may be in flight; it adapts, up to max_in_flight
+	batchSize int          // max_events, or less after a 413
+	resized   webhook.Time // when batchSize was last halved or doubled
 	limiter   *rate.Limiter
 	breaker   *breaker
 	health    webhook.Health
