@@ -38,10 +38,12 @@ func (r *Registry) apply(ctx context.Context, e *edit, change *Change) (err erro
 	case change.Paused.Value:
 		e.Status = webhook.Paused
 	case change.Paused.Given && e.Status == webhook.Paused:
-		e.Status, e.resumed = webhook.Active, true
+		e.resume()
 	}
 	return cmp.Or(r.applyEndpoint(e, *change), r.checkSigning(ctx, e), e.compile())
 }
+
+func (e *edit) resume() { e.Status, e.reset, e.resumed = webhook.Active, true, true }
 
 // checkSigning makes sure that the profiles fit each other, the headers and a new secret.
 func (r *Registry) checkSigning(ctx context.Context, e *edit) error {
@@ -131,6 +133,7 @@ func (r *Registry) save(ctx context.Context, set *Set, e *edit) (err error) {
 		change.Past, err = marshal(e.before.Format)
 	}
 	change.NewFilter = e.before != nil && e.before.Filter != e.Filter
+	change.DropCatchUp = e.before != nil && e.before.CatchUp && !e.CatchUp
 	if err == nil {
 		change.Document, err = marshal(e.document)
 	}

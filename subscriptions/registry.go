@@ -138,7 +138,7 @@ func (r *Registry) Pause(ctx context.Context, tenant, id string) (*Subscription,
 // Resume makes a subscription active, closes its breaker, lifts any hold, and sends its scheduled retries now.
 func (r *Registry) Resume(ctx context.Context, tenant, id string) (*Subscription, error) {
 	return r.edit(ctx, tenant, id, "subscription.resumed", func(e *edit) error {
-		e.Status, e.reset, e.resumed = webhook.Active, true, true
+		e.resume()
 		return nil
 	})
 }

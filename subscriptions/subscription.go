@@ -92,7 +92,7 @@ func covers(pattern, name string) bool {
 	return false
 }
 
-// ExactTypes returns the event types that the subscription wants, or nil unless it names each.
+// ExactTypes returns the event types that the subscription wants, or nil if it wants all or uses a pattern.
 func (s *Subscription) ExactTypes() []string {
 	if slices.ContainsFunc(s.EventTypes, func(pattern string) bool { return strings.Contains(pattern, "*") }) {
 		return nil

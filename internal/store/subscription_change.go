@@ -17,6 +17,7 @@ type SubscriptionChange struct {
 	Status                  webhook.SubscriptionStatus
 	Reset                   bool // closes the breaker and lifts a hold
 	RetryNow                bool // makes the scheduled retries due
+	DropCatchUp             bool // no delivery that has failed so far is owed a catch-up
 
 	Document       string
 	EncryptionKey  string   // the fingerprint of the key that sealed the secrets in Document
@@ -47,6 +48,9 @@ func (s *Store) SaveSubscription(ctx context.Context, wanted SubscriptionChange)
 		sub := c.subscription(key)
 		if sub == nil {
 			return ErrStale
+		}
+		if wanted.DropCatchUp {
+			c.Exec("UPDATE pombo_delivery_log SET catch_up = 0 WHERE tenant = $1 AND subscription = $2 AND catch_up = 1", key.TenantID, key.Number)
 		}
 		if c.setStatus(sub, wanted.Status); wanted.Reset {
 			c.setHealth(sub, sub.Health.Cleared())
