@@ -40,6 +40,9 @@ type Entry struct {
 type Action struct {
 	Name, Tenant, Subject string
 	Changes               Changes
+	// Hidden keeps the entry from the tenant's tokens, since it names an event that is not due yet.
+	// It is stored in the column erased, which hides an erased tenant's entries in the same way.
+	Hidden bool
 }
 
 // Record adds an entry in the transaction of the change itself, so that neither is stored
@@ -57,7 +60,8 @@ func Record(ctx context.Context, tx *sqldb.Tx, action Action) error {
 	}
 	document, err := json.Marshal(entry, input.Payload)
 	changes, changesErr := json.Marshal(action.Changes, input.Payload)
-	tx.Exec("INSERT INTO pombo_audit ("+Columns+") VALUES ($1, $2, $3, 0, $4, $5)", entry.ID, action.Tenant, who.IsTenant(), string(document), string(changes))
+	tx.Exec("INSERT INTO pombo_audit ("+Columns+") VALUES ($1, $2, $3, $4, $5, $6)",
+		entry.ID, action.Tenant, who.IsTenant(), action.Hidden, string(document), string(changes))
 	return cmp.Or(err, changesErr)
 }
 

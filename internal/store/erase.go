@@ -44,7 +44,7 @@ func (s *Store) EraseEvent(ctx context.Context, key webhook.EventKey) (canceled 
 				forgetFilterError(c.subscription(s.SubscriptionKey))
 			}
 		}
-		return c.record(ctx, tenant.ID, audit.Action{Name: "event.erased", Subject: event.ID()})
+		return c.record(ctx, tenant.ID, audit.Action{Name: "event.erased", Subject: event.ID(), Hidden: event.IsScheduledAfter(c.now)})
 	})
 	return canceled, err
 }

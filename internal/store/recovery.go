@@ -47,7 +47,8 @@ func (s *Store) ReplayDelivery(ctx context.Context, key webhook.DeliveryKey) err
 			}
 		}
 		if d.FirstDue > max(c.now, d.Position) { // a scheduled event that is sent early takes its place in line now
-			c.Exec("UPDATE pombo_delivery_log SET first_due = $4 WHERE "+isDelivery, d.Position, d.TenantID, d.Number, c.now)
+			d.FirstDue = c.now
+			c.Exec("UPDATE pombo_delivery_log SET first_due = $4 WHERE "+isDelivery, d.Position, d.TenantID, d.Number, d.FirstDue)
 		}
 		d.Restart(webhook.Retrying, 0)
 		return nil
@@ -79,7 +80,8 @@ func (s *Store) editDelivery(ctx context.Context, key webhook.DeliveryKey, actio
 			return err
 		}
 		c.saveEdits(edits)
-		return c.record(ctx, key.TenantID, audit.Action{Name: action, Subject: key.ID()})
+		d := edits[0].after
+		return c.record(ctx, key.TenantID, audit.Action{Name: action, Subject: key.ID(), Hidden: !d.IsDue(d.FirstDue, c.now)})
 	})
 }
 
