@@ -25,7 +25,7 @@ func (h *History) Delivery(ctx context.Context, tenantName, id string) (Delivery
 	return Delivery{}, ErrNoDelivery(tenantName, id)
 }
 
-// addAttempts goes by the settings that each attempt had. A body depends only on those and the event, so it need not be stored.
+// addAttempts shows each attempt with the settings that it had. The body is not stored: it is made again from those and the event.
 func (h *History) addAttempts(ctx context.Context, view *Delivery, key webhook.DeliveryKey) error {
 	set, err := h.subscriptions.Reload(ctx, view.Tenant)
 	if err != nil {

@@ -51,10 +51,14 @@ func (h *History) keysOf(ctx context.Context, tenant *webhook.Tenant, f Delivery
 	if f.EventType == "" && f.Tag == "" && f.OrderingKey == "" || len(q.Subscriptions) == 0 {
 		return h.store.DeliveryKeys(ctx, q)
 	}
-	events, err := h.store.Events(ctx, tenant, store.EventQuery{
+	wanted := store.EventQuery{
 		Type: f.EventType, Terms: termsOf(tenant, f.Tag, f.OrderingKey), From: q.From, To: q.Before.Position, DueBy: q.DueBy,
-		Statuses: q.Statuses, Subscriptions: q.Subscriptions, Limit: q.Limit + 1, // the cursor's own event may have no more
-	})
+		Statuses: q.Statuses, Limit: q.Limit + 1, // one extra, since the cursor's own event may have no deliveries left
+	}
+	if f.SubscriptionID != "" {
+		wanted.Subscriptions = q.Subscriptions // several, if the id of a deleted one was used again
+	}
+	events, err := h.store.Events(ctx, tenant, wanted)
 	if err != nil {
 		return nil, err
 	}

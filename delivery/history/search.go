@@ -137,7 +137,7 @@ func (h *History) SearchDeliveries(ctx context.Context, s Search) (page input.Pa
 	}
 	for _, key := range keys.Data {
 		view, ok := found[[2]string{names[key.TenantID], key.ID()}]
-		if ok && (s.ID == "" || s.ID == view.ID || s.ID == view.EventID) && (s.Status == "" || s.Status == view.Status) {
+		if ok && (s.Status == "" || s.Status == view.Status) {
 			page.Data = append(page.Data, view)
 		}
 	}
@@ -151,15 +151,19 @@ func (h *History) searchDeliveries(ctx context.Context, s Search) (page input.Pa
 		return page, err
 	}
 	if named, ok := webhook.ParseDeliveryID(math.MaxInt64, s.ID); ok {
-		keys, err := h.store.SearchDeliveries(ctx, "", named, longestSearch) // its id holds its position, but not its tenant
-		return input.Cut(slices.DeleteFunc(keys, func(key webhook.DeliveryKey) bool { return key.ID() != s.ID }), size, cursorOf), err
+		if s.Cursor != "" {
+			named.TenantID = before.TenantID
+		}
+		keys, err := h.store.DeliveriesWithID(ctx, s.Status, named, size+1)
+		return input.Cut(keys, size, cursorOf), err
 	}
 	if s.ID == "" && s.Tag == "" {
 		keys, err := h.store.SearchDeliveries(ctx, s.Status, before, size+1)
 		return input.Cut(keys, size, cursorOf), err
 	}
 	limit, from := size+2, before.Event()
-	if from.TenantID++; s.Status != "" { // the cursor's own event may have more deliveries
+	from.TenantID++ // includes the cursor's own event, which may have more deliveries
+	if s.Status != "" {
 		limit = longestSearch
 	}
 	events, err := h.store.SearchEvents(ctx, s.eventSearch(from, limit))

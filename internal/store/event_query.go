@@ -19,7 +19,7 @@ type EventQuery struct {
 	DueBy       webhook.Time // if it is set, leaves out those that are scheduled after it
 	Limit       int
 
-	// If these are set, the events have a delivery with one of the statuses to one of the subscriptions.
+	// If Statuses is set, the events have a delivery with one of them: to one of Subscriptions, if that is set too.
 	Statuses      []webhook.Status
 	Subscriptions []webhook.SubscriptionKey
 }
@@ -76,8 +76,12 @@ func (q EventQuery) addConditions(b *queryBuilder) {
 		if len(q.Statuses) == 1 {
 			b.add(" AND d.status || '' = ?", q.Statuses[0])
 		}
-		if len(q.Subscriptions) == 1 {
-			b.add(" AND d.subscription = ?", q.Subscriptions[0].Number)
+		if len(q.Subscriptions) > 0 {
+			b.add(" AND d.subscription IN (?", q.Subscriptions[0].Number)
+			for _, sub := range q.Subscriptions[1:] {
+				b.add(", ?", sub.Number)
+			}
+			b.add(")")
 		}
 		b.add(" LIMIT 1) = 1")
 	}

@@ -18,24 +18,51 @@ type EventSearch struct {
 	Limit  int
 }
 
-// SearchEvents returns the keys that q selects. For an id that looks generated, they
-// include any event with the same position, so the caller compares the ids.
+// SearchEvents returns the keys that q selects.
 func (s *Store) SearchEvents(ctx context.Context, q EventSearch) ([]webhook.EventKey, error) {
-	b := &queryBuilder{}
-	switch position, _ := webhook.PositionIn(q.ID); {
-	case q.ID != "":
-		b.add(`SELECT position, tenant FROM (SELECT position, tenant FROM pombo_event_log WHERE caller_id = ? AND caller_id <> ''
-			UNION SELECT position, tenant FROM pombo_event_log WHERE position = ? AND caller_id = '') AS named WHERE`, q.ID, position)
-	case q.Term != 0:
-		b.add("SELECT position, tenant FROM pombo_terms WHERE term = ? AND", q.Term)
-	default:
-		b.add("SELECT position, tenant FROM pombo_event_log WHERE")
-	}
-	b.add(" (position, tenant) < (?, ?) ORDER BY position DESC, tenant DESC LIMIT ?", q.Before.Position, q.Before.TenantID, q.Limit)
 	return read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.EventKey) {
+		b := &queryBuilder{}
+		switch {
+		case q.ID != "":
+			generated := generatedAs(tx, q.ID)
+			b.add(`SELECT position, tenant FROM (SELECT position, tenant FROM pombo_event_log WHERE caller_id = ? AND caller_id <> ''
+				UNION SELECT position, tenant FROM pombo_event_log WHERE position = ? AND tenant = ?) AS named WHERE`, q.ID, generated.Position, generated.TenantID)
+		case q.Term != 0:
+			b.add("SELECT position, tenant FROM pombo_terms WHERE term = ? AND", q.Term)
+		default:
+			b.add("SELECT position, tenant FROM pombo_event_log WHERE")
+		}
+		b.add(" (position, tenant) < (?, ?) ORDER BY position DESC, tenant DESC LIMIT ?", q.Before.Position, q.Before.TenantID, q.Limit)
 		for row := range tx.Query(b.text.String(), b.args...) {
 			var key webhook.EventKey
 			row.Scan(&key.Position, &key.TenantID)
+			keys = append(keys, key)
+		}
+		return keys
+	})
+}
+
+// generatedAs returns the key of the event for which pombo generated an id, or the zero key.
+// The id holds a position, which events of many tenants share if they were accepted together.
+func generatedAs(tx *sqldb.Tx, id string) (key webhook.EventKey) {
+	position, _ := webhook.PositionIn(id)
+	for row := range tx.Query("SELECT tenant, nonce FROM pombo_event_log WHERE position = $1 AND caller_id = ''", position) {
+		event := webhook.Event{EventKey: webhook.EventKey{Position: position}}
+		if row.Scan(&event.TenantID, &event.Nonce); event.ID() == id {
+			key = event.EventKey
+		}
+	}
+	return key
+}
+
+// DeliveriesWithID returns the keys of the deliveries that have the same id as before, in tenants with lower
+// numbers. An id is unique only within a tenant. An empty status stands for any.
+func (s *Store) DeliveriesWithID(ctx context.Context, status webhook.Status, before webhook.DeliveryKey, limit int) ([]webhook.DeliveryKey, error) {
+	return read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.DeliveryKey) {
+		for row := range tx.Query(`SELECT tenant FROM pombo_delivery_log WHERE position = $1 AND tenant < $2 AND subscription = $3
+			AND $4 IN ('', status) ORDER BY tenant DESC LIMIT $5`, before.Position, before.TenantID, before.Number, status, limit) {
+			key := before
+			row.Scan(&key.TenantID)
 			keys = append(keys, key)
 		}
 		return keys
@@ -53,7 +80,7 @@ func (s *Store) SearchDeliveries(ctx context.Context, status webhook.Status, bef
 	case webhook.Failed, webhook.Canceled:
 		b.add(" AND status = ? AND reason <> ''", status)
 	case webhook.Succeeded:
-		b.add(" AND status || '' = 'succeeded'") // most do, so they need no index
+		b.add(" AND status || '' = 'succeeded'") // most deliveries succeed, so the primary key finds them soon
 	}
 	b.add(" ORDER BY position DESC, tenant DESC, subscription DESC LIMIT ?", limit)
 	return read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.DeliveryKey) {
