@@ -36,7 +36,7 @@ func partsOf(entries []*entry) (parts []part) {
 	return parts
 }
 
-// accept goes by this node's copy of the subscriptions, and takes every id for new.
+// accept assumes that this node's copy of the subscriptions is current, and that every id is new.
 // The store refuses if either is wrong, and accept then reads what it needs and tries again.
 func (s *Service) accept(ctx context.Context, entries []*entry) error {
 	parts, read, lookUp := partsOf(entries), s.Subscriptions.Cached, false

@@ -62,8 +62,8 @@ func (s *Service) stepReplay(ctx context.Context, replay *webhook.Replay) error 
 	return s.Store.AdvanceReplay(ctx, replay, step)
 }
 
-// mustWait slows a replay to the pace of sending while there is no room for more. To
-// stop it could be for good, since the backlog may belong to another subscription.
+// mustWait slows a replay to the pace of sending while its tenant has no room for more. It
+// does not wait for room, which might never come if the backlog belongs to another subscription.
 func (s *Service) mustWait(ctx context.Context, tenant *webhook.Tenant, replay *webhook.Replay) (bool, error) {
 	if s.Store.CheckRoom(tenant) == nil {
 		return false, nil

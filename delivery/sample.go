@@ -44,7 +44,7 @@ func (s *Service) Test(ctx context.Context, tenant, id, eventType string) (view 
 	}
 	reply, err := s.send(ctx, sub, m)
 	if err != nil {
-		return view, problem.Unavailable("the way to endpoints", err)
+		return view, problem.Unavailable("sending to endpoints", err)
 	}
 	attempts := attemptsOf(reply, sub, 1)
 	view = history.AttemptOf(1, attempts[len(attempts)-1], &sub.Format)

@@ -28,7 +28,7 @@ type breaker struct {
 	probing bool
 }
 
-// A permit is the breaker's leave to make one request.
+// A permit is the breaker's permission to make one request.
 type permit struct {
 	report  func(error) // nil for a probe that goes before the cooldown has ended
 	probe   bool

@@ -19,7 +19,7 @@ type request struct {
 	weight   int64
 }
 
-// A flight is a delivery in a request, which an earlier owner may be making.
+// A flight is a delivery in a request of this owner's, or of an earlier owner's that has not ended.
 type flight struct {
 	store.Flight
 	delivery webhook.Delivery

@@ -56,7 +56,7 @@ func (o *owner) land(r *request, outcome Outcome) {
 	g.add(r, outcome.Results)
 	if l.landed++; len(outcome.Results) < len(r.flights) {
 		l.reread()
-		g.toReread = append(g.toReread, l) // a read passes over them until they are freed
+		g.toReread = append(g.toReread, l) // a read skips the unsent deliveries until the commit frees them
 	}
 	o.urgent = o.urgent || outcome.Verdict != Delivered || l.sub.Ordered || o.leaving || len(g.Results) >= largestGroup
 	if l.hasWork() {

@@ -40,7 +40,7 @@ func (o *owner) requeue(backlogs []store.Backlog, all bool) {
 		switch {
 		case all, l != nil && !l.stale && l.sub.Version != b.Version:
 			o.Queue.Changed(b.SubscriptionKey)
-		case isOverdue && (l == nil || !l.isAt(b, now)):
+		case isOverdue && (l == nil || !l.willReach(b, now)):
 			o.Queue.Put(queue.Item{Kind: queue.Due, DeliveryKey: webhook.DeliveryKey{SubscriptionKey: b.SubscriptionKey}})
 		}
 	}
@@ -52,8 +52,8 @@ func (o *owner) requeue(backlogs []store.Backlog, all bool) {
 	}
 }
 
-// isAt reports whether the lane will get to a backlog without another task.
-func (l *lane) isAt(b store.Backlog, now webhook.Time) bool {
+// willReach reports whether the lane will get to a backlog without another task.
+func (l *lane) willReach(b store.Backlog, now webhook.Time) bool {
 	switch {
 	case l.awake || l.toRead || b.Pending <= len(l.flights):
 		return true

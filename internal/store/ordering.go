@@ -13,7 +13,7 @@ type Block struct {
 	Behind webhook.Position
 }
 
-// block leaves a delivery alone if it has changed since it was read, or if the one
+// block marks deliveries as blocked. It skips one if it has changed since it was read, or if the one
 // ahead of it has finished, since nothing would then unblock it.
 func (c *change) block(blocks []Block) {
 	var ahead, blocked sqldb.Inputs

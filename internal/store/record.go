@@ -63,7 +63,7 @@ func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (recorded 
 	return recorded, err
 }
 
-// addResults takes each delivery to be as it was when its attempt began, which spares
+// addResults assumes that each delivery is as it was when its attempt began, which spares
 // reading it. Only those that were canceled, replayed or erased meanwhile are read.
 func (c *change) addResults(results []*webhook.Result) (recorded []webhook.Delivery) {
 	edits := make([]edit, 0, len(results))

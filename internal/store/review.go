@@ -53,7 +53,7 @@ func (s *Store) ReviewSubscriptions(ctx context.Context) ([]webhook.Subscription
 				if sub.FilterErrorEnds <= c.now {
 					forgetFilterError(sub)
 				}
-				c.removeIfSpent(sub)
+				c.removeIfUnused(sub)
 			}
 			return nil
 		})
@@ -92,7 +92,8 @@ func (c *change) drain(sub *webhook.Subscription) {
 	}
 }
 
-func (c *change) removeIfSpent(sub *webhook.Subscription) {
+// removeIfUnused removes a deleted subscription once it has no deliveries left, and no failures to report.
+func (c *change) removeIfUnused(sub *webhook.Subscription) {
 	if sub.Status != webhook.Deleted || sub.UnreportedFailures > 0 {
 		return
 	}
