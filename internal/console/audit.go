@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -42,7 +43,7 @@ func (v *visit) rowOf(entry audit.Entry) auditRow {
 	kind, _, _ := strings.Cut(entry.Action, ".")
 	row := auditRow{Entry: entry, What: strings.NewReplacer(".", " ", "_", " ").Replace(entry.Action), Who: v.whoIs(entry)}
 	if kind == "tenant" {
-		row.Subject = ""
+		row.What, row.Subject = "contact"+strings.TrimPrefix(row.What, kind), ""
 	}
 	if list := subjectLists[kind]; list != "" && entry.Tenant != nil {
 		of := *v
@@ -51,7 +52,7 @@ func (v *visit) rowOf(entry audit.Entry) auditRow {
 	}
 	for _, name := range slices.Sorted(maps.Keys(entry.Changes)) {
 		change := entry.Changes[name]
-		field := auditField{labelOf(name), wordsFor(name, change.From), wordsFor(name, change.To)}
+		field := auditField{labelOf(name), v.wordsFor(name, change.From), v.wordsFor(name, change.To)}
 		if field.From != field.To || change.From == nil && change.To == nil {
 			row.Fields = append(row.Fields, field)
 		}
@@ -83,7 +84,7 @@ func labelOf(name string) string {
 }
 
 // wordsFor returns nothing for a value that means none.
-func wordsFor(name string, value jsontext.Value) string {
+func (v *visit) wordsFor(name string, value jsontext.Value) string {
 	switch text := string(value); {
 	case slices.Contains([]string{"null", "[]", "{}", "false"}, text):
 		return ""
@@ -91,6 +92,9 @@ func wordsFor(name string, value jsontext.Value) string {
 		return strings.Replace(text, `"pombo"`, `"`+profileLabel("pombo")+`"`, 1)
 	case value.Kind() == '"':
 		unquoted, _ := jsontext.AppendUnquote(nil, value) // it was decoded as JSON
+		if t, err := time.Parse(time.RFC3339, string(unquoted)); err == nil {
+			return exactly(t, v.Zone)
+		}
 		return string(unquoted)
 	default:
 		return text

@@ -90,6 +90,9 @@ func TestACustomerShapesSignsAndLogsIn(t *testing.T) {
 	b.follow("How to verify")
 	b.see("#guide-0", "Drop duplicates by Webhook-Id")
 	b.see("#guide-0 pre", "package webhook")
+	if call := b.value(`[...document.querySelectorAll("#guide-1 pre")].at(-1).textContent`); !strings.Contains(call, `Verifier(secret, profile="github", raw=True)`) {
+		t.Errorf("the Python package's call is %s", call)
+	}
 	b.see("#guide-1", "X-Hub-Signature-256")
 
 	// History stays true after an edit.

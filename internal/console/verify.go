@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/pombo/pombo/internal/console/snippets"
 	"github.com/pombo/pombo/subscriptions"
@@ -41,7 +42,9 @@ func (c *console) verify(v *visit) error {
 		if err != nil {
 			return err
 		}
-		guide, _ := snippets.For(name, shown.Body == subscriptions.Envelope && shown.Transform == "", c.SignatureHeader)
+		envelope := shown.Body == subscriptions.Envelope && shown.Transform == ""
+		guide, _ := snippets.For(name, envelope, c.SignatureHeader)
+		guide.Libraries = slices.Concat(guide.Libraries, packageCalls(name, envelope))
 		p.Guides = append(p.Guides, profileGuide{profile, guide})
 	}
 	return show(v, "verify", p)

@@ -44,7 +44,7 @@ func (c Color) CSS() string {
 	if c == "" {
 		return ""
 	}
-	return fmt.Sprintf(":root { --accent: light-dark(%s, %s); --primary: %s; --on-primary: %s; }\n",
+	return fmt.Sprintf(":root { --accent: light-dark(%s, %s); --primary: %s; --on-primary: %s; --second-series: var(--muted); }\n",
 		c.readableOn(lightBackground), c.readableOn(darkBackground), c, c.Ink())
 }
 
