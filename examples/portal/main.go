@@ -42,7 +42,7 @@ func (l link) Script() string {
 // newLink asks pombo for a token. The key stays on this server.
 func newLink(r *http.Request) (l link, err error) {
 	body, _ := json.Marshal(map[string]string{"expires_in": "15m"}) // strings always encode
-	request, err := http.NewRequestWithContext(r.Context(), "POST", *pombo+"/v1/tenants/"+url.PathEscape(*tenant)+"/tokens", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, *pombo+"/v1/tenants/"+url.PathEscape(*tenant)+"/tokens", bytes.NewReader(body))
 	if err != nil {
 		return l, err
 	}

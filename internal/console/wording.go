@@ -3,6 +3,7 @@ package console
 import (
 	"html/template"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -60,7 +61,7 @@ func reword(text string, portal bool) string {
 	text = quotation.ReplaceAllLiteralString(text, `""`)
 	rules := forForms
 	if portal {
-		rules = append(rules[:len(rules):len(rules)], forCustomers...)
+		rules = append(slices.Clip(rules), forCustomers...)
 	}
 	for _, rule := range rules {
 		text = rule.pattern.ReplaceAllString(text, rule.replacement)
