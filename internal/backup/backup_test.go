@@ -156,7 +156,7 @@ func TestAnImportRepairsCounters(t *testing.T) {
 	}))
 	keys := must(subscriptions.ParseKeyring([]string{"dGhpcnR5LXR3byBieXRlcyBmb3IgdGVzdHMgb25seS4="})) // which has that fingerprint
 	must(Import(t.Context(), target, keys, bytes.NewReader(exportOf(t, source)), quietly))
-	if before, after := must(source.Audit(t.Context())), must(target.Audit(t.Context())); len(before) != 3 || len(after) != 0 {
+	if before, after := must(source.Breaches(t.Context())), must(target.Breaches(t.Context())); len(before) != 3 || len(after) != 0 {
 		t.Fatalf("got %v and then %v, want three wrong counters and then none", before, after)
 	}
 }

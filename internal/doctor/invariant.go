@@ -13,7 +13,7 @@ import (
 // agree with the rows, every pending delivery can get its turn, and nothing has
 // outlived its owner. It may run beside a busy service.
 func Invariant(ctx context.Context, s *store.Store) error {
-	breaches, err := s.Audit(ctx)
+	breaches, err := s.Breaches(ctx)
 	if len(breaches) > 0 {
 		return errors.Join(errors.New(describe(breaches)), err)
 	}
@@ -21,7 +21,7 @@ func Invariant(ctx context.Context, s *store.Store) error {
 }
 
 func (e *examination) invariant(ctx context.Context) (Finding, error) {
-	breaches, err := e.Store.Audit(ctx)
+	breaches, err := e.Store.Breaches(ctx)
 	if len(breaches) == 0 {
 		return found(OK, "counters agree, every pending delivery can get its turn and nothing is orphaned"), err
 	}

@@ -124,7 +124,7 @@ func (s *scene) position(id string) webhook.Position {
 }
 
 func (s *scene) tally() (tally store.Tally) {
-	same(s.t, "breaches", must(s.Into.Audit(s.t.Context())), []store.Breach(nil))
+	same(s.t, "breaches", must(s.Into.Breaches(s.t.Context())), []store.Breach(nil))
 	same(s.t, "error", s.Into.Snapshot(s.t.Context(), func(snapshot *store.Snapshot) error {
 		tally = snapshot.Tally
 		return nil

@@ -21,14 +21,12 @@ const (
 	healthyOrGone = `SELECT w.tenant, w.number FROM pombo_mail_watched w WHERE NOT EXISTS
 			(SELECT 1 FROM pombo_subscriptions s WHERE s.tenant = w.tenant AND s.number = w.number AND (s.unhealthy_since > 0 OR s.status = 'paused'))
 		LIMIT $1`
-	ofErasedTenants = "due > 0 AND NOT EXISTS (SELECT 1 FROM pombo_tenant_profiles p WHERE p.tenant = pombo_mail.tenant)"
 )
 
 // watch queues alerts for the tenants whose subscriptions have changed in health. It decides only
 // when to look: newsOf decides what there is to say, so an alert that is queued twice is sent once.
 func (m *Mailer) watch(ctx context.Context) (more bool, err error) {
 	var unhealthy, settled sqldb.Inputs
-	var erased bool
 	changed := map[webhook.TenantID]bool{}
 	err = m.read(ctx, func(tx *sqldb.Tx) {
 		var key webhook.SubscriptionKey
@@ -43,9 +41,8 @@ func (m *Mailer) watch(ctx context.Context) (more bool, err error) {
 			settled.Add(key.TenantID, key.Number)
 			changed[key.TenantID] = true
 		}
-		erased = tx.Get("SELECT 1 FROM pombo_mail WHERE " + ofErasedTenants + " LIMIT 1").Scan(new(int))
 	})
-	if err != nil || len(changed) == 0 && !erased {
+	if err != nil || len(changed) == 0 {
 		return false, err
 	}
 	return len(unhealthy) == watchStep || len(settled) == watchStep, m.write(ctx, func(tx *sqldb.Tx) {
@@ -60,7 +57,6 @@ func (m *Mailer) watch(ctx context.Context) (more bool, err error) {
 				tx.Exec("DELETE FROM pombo_mail WHERE tenant = $1", tenant)
 			}
 		}
-		tx.Exec("DELETE FROM pombo_mail WHERE " + ofErasedTenants)
 	})
 }
 

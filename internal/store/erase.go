@@ -54,7 +54,7 @@ func (s *Store) EraseEvent(ctx context.Context, key webhook.EventKey) (canceled 
 func (s *Store) EraseTenant(ctx context.Context, id webhook.TenantID) error {
 	return s.changeTenant(ctx, id, func(c *change, tenant *webhook.Tenant) error {
 		c.Exec("UPDATE pombo_tenants SET erased = $2 WHERE id = $1", id, c.now)
-		for _, table := range []string{"pombo_subscriptions", "pombo_subscription_settings", "pombo_past_settings", "pombo_tenant_profiles", "pombo_replays", "pombo_flights"} {
+		for _, table := range []string{"pombo_subscriptions", "pombo_subscription_settings", "pombo_past_settings", "pombo_tenant_profiles", "pombo_replays", "pombo_flights", "pombo_mail", "pombo_mail_watched"} {
 			c.Exec("DELETE FROM "+table+" WHERE tenant = $1", id)
 		}
 		c.fileUsage(tenant)

@@ -48,7 +48,7 @@ func onBothDatabases(t *testing.T, test func(*scene)) {
 
 func (s *scene) audit() {
 	s.t.Helper()
-	if breaches := must(s.Audit(s.t.Context())); len(breaches) > 0 {
+	if breaches := must(s.Breaches(s.t.Context())); len(breaches) > 0 {
 		s.t.Fatalf("the audit found %+v", breaches)
 	}
 }

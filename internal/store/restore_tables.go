@@ -16,7 +16,7 @@ type exportedTable struct {
 	rest          string // of its query, after the name
 }
 
-// An export counts afresh, so that importing it repairs any counter that Audit finds wrong.
+// An export counts afresh, so that importing it repairs any counter that Breaches finds wrong.
 var recounting = strings.NewReplacer(" pending,", " "+countedPending+",", " backlog, stored", " "+countedBacklog+", "+countedStored)
 
 // An erased tenant's rows wait for their removal, and must not outlive it in an export.

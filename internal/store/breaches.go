@@ -55,8 +55,8 @@ var rules = []struct{ text, query string }{
 		WHERE EXISTS (SELECT 1 FROM pombo_event_log WHERE tenant = t.id AND position > t.last_position)`},
 }
 
-// Audit returns the rules that the store breaks. It sees one moment, so it may run beside a busy service.
-func (s *Store) Audit(ctx context.Context) (breaches []Breach, err error) {
+// Breaches returns the rules that the store breaks. It sees one moment, so it may run beside a busy service.
+func (s *Store) Breaches(ctx context.Context) (breaches []Breach, err error) {
 	err = s.db.Snapshot(ctx, func(tx *sqldb.Tx) error {
 		for _, rule := range rules {
 			breach := Breach{Rule: rule.text}
