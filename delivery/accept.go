@@ -94,6 +94,7 @@ func (s *Service) acceptNew(ctx context.Context, parts []part, isBatch bool) err
 			s.scheduler.Enqueue(event, p.Matches[i])
 		}
 		s.Metrics.Accepted(len(p.Events))
+		s.Metrics.Tally.Accepted(p.Events[0].Tenant, len(p.Events))
 		s.History.Announce(p.Events[0].Tenant)
 	}
 	return nil

@@ -105,8 +105,11 @@ func (s *Service) observe(ctx context.Context, sub *subscriptions.Subscription, 
 	attempt, number, outcome := result.Attempts[len(result.Attempts)-1], result.Delivery.AttemptCount+len(result.Attempts), outcomeNames[result.Status]
 	s.Metrics.Attempted(outcome)
 	s.Metrics.AttemptTook(attempt.Duration)
+	s.Metrics.Tally.Attempted(event.Tenant, result.Status == webhook.Succeeded, attempt.Duration)
 	if result.Delivery.AttemptCount == 0 {
-		s.Metrics.FirstAttemptAfter(attempt.StartedAt.Sub(event.Place().Due.UTC()))
+		wait := attempt.StartedAt.Sub(event.Place().Due.UTC())
+		s.Metrics.FirstAttemptAfter(wait)
+		s.Metrics.Tally.FirstAttemptAfter(event.Tenant, wait)
 	}
 
 	var failure slog.Attr

@@ -84,6 +84,7 @@ func TestChartsAndReplaysAreFollowedFromAnotherNode(t *testing.T) {
 	b := consoleOf(t, s)
 	b.see(".tiles", "1 failing")
 	b.see(".tiles", "Failed attempts: 3")
+	b.see(".tiles", "3 events published") // and no notice
 	b.await(`document.querySelector("#unhealthy .row").getBoundingClientRect().bottom < innerHeight`)
 	b.open(s.URL + "/?window=24h")
 	b.await(`/Published 0\.\d+\/h/.test(document.querySelector("figcaption").innerText)`)

@@ -14,6 +14,7 @@ import (
 // number is bounded.
 type Metrics struct {
 	Registry *prometheus.Registry
+	Tally    Tally
 
 	accepted     prometheus.Counter
 	attempts     map[string]prometheus.Counter // by outcome

@@ -2,10 +2,18 @@ package telemetry
 
 import (
 	"math"
+	"sync"
+	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
+	"github.com/pombo/pombo/internal/webhook"
 )
+
+// Tally counts for the console's charts. Unlike the metrics it leaves out pombo's own
+// notices, and its buckets are fine enough to read a percentile from.
+type Tally struct {
+	mutex  sync.Mutex
+	totals Totals
+}
 
 // Totals are a node's counts since it started.
 type Totals struct {
@@ -15,51 +23,67 @@ type Totals struct {
 	AttemptTime       Histogram
 }
 
-// Histogram counts durations up to each of secondsBuckets, and last those beyond.
-type Histogram [len(secondsBuckets) + 1]int64
+// Totals returns the counts so far.
+func (t *Tally) Totals() Totals {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.totals
+}
 
-// Totals reads the counts without holding up those who add to them.
-func (m *Metrics) Totals() Totals {
-	count := func(c prometheus.Counter) int64 { return int64(read(c).GetCounter().GetValue()) }
-	return Totals{
-		Accepted:  count(m.accepted),
-		Succeeded: count(m.attempts["succeeded"]), Failed: count(m.attempts["retry"]) + count(m.attempts["failed"]),
-		FirstAttempt: histogramOf(m.firstAttempt), AttemptTime: histogramOf(m.attemptTime),
+func (t *Tally) add(tenant string, count func(*Totals)) {
+	if tenant != webhook.NoticeTenant {
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
+		count(&t.totals)
 	}
 }
 
-func read(metric prometheus.Metric) *dto.Metric {
-	var value dto.Metric
-	_ = metric.Write(&value) // counters and histograms never fail
-	return &value
+// Accepted counts stored events.
+func (t *Tally) Accepted(tenant string, events int) {
+	t.add(tenant, func(totals *Totals) { totals.Accepted += int64(events) })
 }
 
-func histogramOf(metric prometheus.Histogram) (h Histogram) {
-	cumulative, below := read(metric).GetHistogram(), uint64(0)
-	for i, bucket := range cumulative.GetBucket() {
-		h[i], below = int64(bucket.GetCumulativeCount()-below), bucket.GetCumulativeCount()
-	}
-	h[len(secondsBuckets)] = int64(cumulative.GetSampleCount() - below)
-	return h
+// Attempted counts an attempt and its duration.
+func (t *Tally) Attempted(tenant string, succeeded bool, took time.Duration) {
+	t.add(tenant, func(totals *Totals) {
+		if totals.AttemptTime[bucketOf(took)]++; succeeded {
+			totals.Succeeded++
+		} else {
+			totals.Failed++
+		}
+	})
 }
 
-// Quantile estimates, as Prometheus does, the seconds within which that share
-// of the durations lie. It is NaN if there are none.
+// FirstAttemptAfter records how long a delivery waited for its first attempt.
+func (t *Tally) FirstAttemptAfter(tenant string, wait time.Duration) {
+	t.add(tenant, func(totals *Totals) { totals.FirstAttempt[bucketOf(wait)]++ })
+}
+
+// Histogram counts durations from 0.2 ms to two days, in buckets whose middles are within 5% of all that they hold.
+type Histogram [240]int64
+
+// The default timeout is the middle of a bucket, since many attempts may take exactly that long.
+const (
+	bucketsPerDoubling = 8
+	anchorSeconds      = 15
+	anchorBucket       = 130
+)
+
+func bucketOf(d time.Duration) int {
+	bucket := anchorBucket + math.Round(bucketsPerDoubling*math.Log2(max(d, 1).Seconds()/anchorSeconds))
+	return min(max(int(bucket), 0), len(Histogram{})-1)
+}
+
+// Quantile returns the seconds within which that share of the durations lie. It is NaN if there are none.
 func (h Histogram) Quantile(share float64) float64 {
-	var total int64
+	var total, below int64
 	for _, count := range h {
 		total += count
 	}
-	if total == 0 {
-		return math.NaN()
-	}
-	rank, lower := share*float64(total), 0.0
-	for i, upper := range secondsBuckets {
-		count := float64(h[i])
-		if count > 0 && rank <= count {
-			return lower + (upper-lower)*rank/count
+	for bucket, count := range h {
+		if below += count; count > 0 && float64(below) >= share*float64(total) {
+			return anchorSeconds * math.Exp2(float64(bucket-anchorBucket)/bucketsPerDoubling)
 		}
-		rank, lower = rank-count, upper
 	}
-	return lower
+	return math.NaN()
 }

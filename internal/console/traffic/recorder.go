@@ -33,7 +33,7 @@ func (r *Recorder) Run(ctx context.Context) {
 // Sample adds what has been counted since the last one to the slots that hold a
 // time, and deletes the slots that have left their window. An idle node writes nothing.
 func (r *Recorder) Sample(ctx context.Context, at time.Time) error {
-	before, now := r.last, r.Metrics.Totals()
+	before, now := r.last, r.Metrics.Tally.Totals()
 	if r.last = now; now == before {
 		return nil
 	}

@@ -36,14 +36,13 @@ func TestEveryWindowSumsAllNodes(t *testing.T) { testservers.OnBothDatabases(t, 
 func sumsAllNodes(t *testing.T, location string) {
 	fast, slow, start := newNode(t, location), newNode(t, location), time.Date(2027, 1, 2, 10, 0, 0, 0, time.UTC)
 	for _, at := range []time.Time{start, start.Add(5 * time.Second)} {
-		fast.Metrics.Accepted(10)
+		fast.Metrics.Tally.Accepted("acme", 10)
 		for range 9 {
-			fast.Metrics.Attempted("succeeded")
-			fast.Metrics.AttemptTook(7 * time.Millisecond)
+			fast.Metrics.Tally.Attempted("acme", true, 7*time.Millisecond)
 		}
-		slow.Metrics.Attempted("retry")
-		slow.Metrics.Attempted("postponed")
-		slow.Metrics.AttemptTook(2 * time.Second)
+		slow.Metrics.Tally.Attempted("acme", false, 15002*time.Millisecond) // the default timeout
+		slow.Metrics.Tally.Accepted("_pombo", 1)
+		slow.Metrics.Tally.Attempted("_pombo", true, time.Second)
 		sample(t, fast, at)
 		sample(t, slow, at)
 	}
@@ -58,7 +57,7 @@ func sumsAllNodes(t *testing.T, location string) {
 			t.Errorf("%s: the last slot has %g events a second, want 2", window.Name, rate)
 		}
 		median, p95 := sum.AttemptTime.Quantile(0.5), sum.AttemptTime.Quantile(0.95)
-		if !(0.005 < median && median < 0.01 && 1 < p95 && p95 < 2.5) || !math.IsNaN(sum.FirstAttempt.Quantile(0.5)) {
+		if !(0.00665 < median && median < 0.00735 && p95 == 15) || !math.IsNaN(sum.FirstAttempt.Quantile(0.5)) {
 			t.Errorf("%s: the median is %g and p95 is %g", window.Name, median, p95)
 		}
 		if later := traffic.Sum(read(t, fast, window, start.Add(window.Length+time.Minute))); later.Accepted != 0 {
@@ -71,7 +70,7 @@ func TestOldSlotsAreDeletedAndAnIdleNodeWritesNothing(t *testing.T) {
 	testservers.OnBothDatabases(t, func(t *testing.T, location string) {
 		node := newNode(t, location)
 		for _, at := range []time.Time{time.Now(), time.Now().Add(25 * time.Hour)} {
-			node.Metrics.Accepted(1)
+			node.Metrics.Tally.Accepted("acme", 1)
 			sample(t, node, at)
 			if rows := testkit.Count(t, node.DB, "pombo_traffic"); rows != len(traffic.Windows) {
 				t.Errorf("there are %d rows, want one for each window", rows)
@@ -85,7 +84,7 @@ func TestOldSlotsAreDeletedAndAnIdleNodeWritesNothing(t *testing.T) {
 func TestANodeThatStopsAddsItsLastSample(t *testing.T) {
 	node := newNode(t, t.TempDir()+"/pombo.db")
 	ctx, stop := context.WithCancel(t.Context())
-	node.Metrics.Accepted(3)
+	node.Metrics.Tally.Accepted("acme", 3)
 	stop()
 	node.Run(ctx)
 	if sum := traffic.Sum(read(t, node, traffic.Windows[0], time.Now().Add(time.Minute))); sum.Accepted != 3 {
