@@ -98,8 +98,8 @@ func (a *Access) change(ctx context.Context, action audit.Action, statement stri
 }
 
 // forgetExpired clears a few expired rows away. Each new row does so, so they never pile up.
-func forgetExpired(tx *sqldb.Tx, table string) {
-	tx.Exec("DELETE FROM "+table+" WHERE digest IN (SELECT digest FROM "+table+" WHERE expires < $1 ORDER BY expires LIMIT 100)", time.Now().UnixMicro())
+func forgetExpired(tx *sqldb.Tx, table string, kept time.Duration) {
+	tx.Exec("DELETE FROM "+table+" WHERE digest IN (SELECT digest FROM "+table+" WHERE expires < $1 ORDER BY expires LIMIT 100)", time.Now().Add(-kept).UnixMicro())
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -57,6 +57,7 @@ func TestATokenEndsWhenItExpiresOrIsRevoked(t *testing.T) {
 		expired := create("acme")
 		testkit.Exec(t, db, "UPDATE pombo_tokens SET expires = $1", time.Now().UnixMicro())
 		wantRole(t, other, expired.Token, "")
+		testkit.Exec(t, db, "UPDATE pombo_tokens SET expires = $1", time.Now().AddDate(0, 0, -8).UnixMicro()) // it is kept for a week
 
 		revoked, sibling, foreign := create("acme"), create("acme"), create("globex")
 		if count := testkit.Count(t, db, "pombo_tokens"); count != 3 {

@@ -61,7 +61,7 @@ func (a *Access) SignIn(ctx context.Context, digest Digest) (Session, Caller, er
 func (a *Access) saveSession(ctx context.Context, digest Digest, holder, credential string, life time.Duration) error {
 	return a.db.Write(ctx, func(tx *sqldb.Tx) error {
 		tx.Lock("sessions")
-		forgetExpired(tx, "pombo_sessions")
+		forgetExpired(tx, "pombo_sessions", 0)
 		tx.Exec(`DELETE FROM pombo_sessions WHERE holder = $1 AND digest NOT IN
 			(SELECT digest FROM pombo_sessions WHERE holder = $1 ORDER BY expires DESC LIMIT $2)`, holder, mostSessions-1)
 		tx.Exec("INSERT INTO pombo_sessions (digest, holder, credential, expires) VALUES ($1, $2, $3, $4)",

@@ -21,6 +21,9 @@ import (
 
 const longestLife = 365 * 24 * time.Hour
 
+// An expired token is kept this long, so that its link can still lead to its return_url.
+const expiredTokenLife = 7 * 24 * time.Hour
+
 // DefaultTokenLife is how long a token lasts unless its maker says otherwise.
 const DefaultTokenLife = time.Hour
 
@@ -70,7 +73,7 @@ func (a *Access) CreateToken(ctx context.Context, tenant string, life time.Durat
 	}
 	shown := map[string]any{"actor": token.Actor, "read_only": token.ReadOnly, "expires_at": token.ExpiresAt}
 	return token, a.db.Write(ctx, func(tx *sqldb.Tx) error {
-		forgetExpired(tx, "pombo_tokens")
+		forgetExpired(tx, "pombo_tokens", expiredTokenLife)
 		tx.Exec("INSERT INTO pombo_tokens (digest, id, tenant, created, expires, options) VALUES ($1, $2, $3, $4, $5, $6)",
 			DigestOf(secret), token.ID, tenant, token.CreatedAt.UnixMicro(), token.ExpiresAt.UnixMicro(), string(document))
 		return audit.Record(ctx, tx, audit.Action{Name: "token.created", Tenant: tenant, Subject: token.ID, Changes: audit.Diff(nil, shown)})

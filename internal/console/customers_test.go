@@ -65,6 +65,7 @@ func TestAnExpiredLinkLeadsBackToTheApplication(t *testing.T) {
 	b.see(".who a", "Back to Ledger")
 
 	testkit.Exec(t, s.App.Stores.DB, "UPDATE pombo_tokens SET expires = expires - 7200000000")
+	tokenOf(t, s, "other") // which clears old tokens away
 	fresh := newBrowser(t)
 	fresh.value(`location.assign("` + link + `")`)
 	fresh.see("main", "Get a new link")
