@@ -21,17 +21,18 @@ import (
 // A message is the body of one request, with what its headers say of it.
 type message struct {
 	signing.Message
-	parcels []schedule.Parcel // those that the body holds
-	number  int               // of the attempt
-	batched bool
-	isTest  bool
+	parcels     []schedule.Parcel // those that the body holds
+	number      int               // of the attempt
+	contentType string            // of one event's body
+	batched     bool
+	isTest      bool
 }
 
 const batchOpening, batchClosing = `{"events":[`, `]}`
 
 // messageOf shapes as many of the parcels as fit in one body. Those whose transform fails get their results at once.
 func messageOf(ctx context.Context, sub *subscriptions.Subscription, parcels []schedule.Parcel) (m *message, unshaped []*webhook.Result, err error) {
-	m = &message{batched: sub.Batch.MaxEvents > 0}
+	m = &message{contentType: sub.Shaper.ContentType(), batched: sub.Batch.MaxEvents > 0}
 	for _, p := range parcels {
 		body, err := sub.Shaper.Shape(ctx, p.Event)
 		switch {
@@ -102,7 +103,7 @@ func (s *Service) requestOf(sub *subscriptions.Subscription, m *message, credent
 	for name, value := range credentials.Headers {
 		header[name] = []string{value}
 	}
-	contentType := sub.Shaper.ContentType()
+	contentType := m.contentType
 	if m.batched {
 		contentType, header["Webhook-Batch"] = "application/json", []string{strconv.Itoa(len(m.parcels))}
 	}

@@ -39,23 +39,37 @@ func (s *Service) Preview(ctx context.Context, tenant, id string, trial Trial) (
 	if err != nil {
 		return view, err
 	}
-	sub, err = sub.With(subscriptions.Change{Filter: trial.Filter, Transform: trial.Transform, Body: trial.Body})
-	event, eventErr := s.eventOf(ctx, tenant, trial)
-	if err := cmp.Or(err, eventErr); err != nil {
-		return view, err
-	}
-	if view.Matches, err = sub.WantsStored(ctx, event); err != nil && !errors.Is(err, expr.ErrMissing) {
-		return view, problem.Invalid("filter: fails on this event: %s", errorText(err))
-	}
-	m, err := messageFor(ctx, sub, event)
+	m, matches, err := s.try(ctx, sub, trial)
 	if err != nil {
 		return view, err
 	}
 	request, err := s.shown(ctx, sub, m)
-	if err == nil {
-		view.Request = *request
+	if err != nil {
+		return view, err
 	}
-	return view, err
+	return Preview{matches, *request}, nil
+}
+
+// PreviewBody is Preview for a subscription that need not exist yet, and so has no headers.
+func (s *Service) PreviewBody(ctx context.Context, tenant string, trial Trial) (body []byte, matches bool, err error) {
+	m, matches, err := s.try(ctx, &subscriptions.Subscription{Tenant: tenant}, trial)
+	if err != nil {
+		return nil, false, err
+	}
+	return m.Body, matches, nil
+}
+
+func (s *Service) try(ctx context.Context, saved *subscriptions.Subscription, trial Trial) (m *message, matches bool, err error) {
+	event, eventErr := s.eventOf(ctx, saved.Tenant, trial)
+	sub, err := saved.With(subscriptions.Change{Filter: trial.Filter, Transform: trial.Transform, Body: trial.Body})
+	if err := cmp.Or(eventErr, err); err != nil {
+		return nil, false, err
+	}
+	if matches, err = sub.WantsStored(ctx, event); err != nil && !errors.Is(err, expr.ErrMissing) {
+		return nil, false, problem.Invalid("filter: fails on this event: %s", errorText(err))
+	}
+	m, err = messageFor(ctx, sub, event)
+	return m, matches, err
 }
 
 func (s *Service) eventOf(ctx context.Context, tenant string, trial Trial) (*webhook.Event, error) {

@@ -12,6 +12,7 @@ import (
 // slots. Larger groups write each index page once for many deliveries.
 const (
 	resultDelay  = 50 * time.Millisecond
+	hurriedDelay = 2 * time.Millisecond
 	largestGroup = 500
 )
 
@@ -21,6 +22,7 @@ type group struct {
 	landed   []*request
 	blocking []*lane
 	toReread []*lane
+	hurried  bool
 	release  bool // the lease is given up once the group is committed
 }
 
@@ -77,6 +79,17 @@ func (g *group) add(r *request, results []*webhook.Result) {
 		for _, result := range results {
 			result.Heirs = heirs
 		}
+	}
+}
+
+// hurry commits soon, for a lane that needs the slots which its results hold. It waits a
+// moment for the rest of that lane's requests, since one commit costs as much as many results.
+func (o *owner) hurry(l *lane) {
+	if g := o.next; 4*l.landed >= 3*l.requests {
+		o.urgent = true
+	} else if g != nil && !g.hurried {
+		g.hurried = true
+		o.after(hurriedDelay, func() { o.urgent = o.urgent || o.next == g })
 	}
 }
 

@@ -36,7 +36,7 @@ func (o *owner) send(ctx context.Context) error {
 		}
 		o.setResume(l, now)
 		if l.landed > 0 && l.hasWork() && l.vacancies(now) <= len(picked) {
-			o.urgent = true // the lane needs the slots that its results hold
+			o.hurry(l)
 		}
 	}
 	if len(keys) == 0 {

@@ -52,7 +52,7 @@ func TestAKeyHoldsOnAnotherNodeUntilItIsRevoked(t *testing.T) {
 func TestATokenEndsWhenItExpiresOrIsRevoked(t *testing.T) {
 	onBoth(t, func(t *testing.T, one, other *access.Access, db *sqldb.DB) {
 		create := func(tenant string) access.Token {
-			return testkit.Must(one.CreateToken(t.Context(), tenant, time.Hour))(t)
+			return testkit.Must(one.CreateToken(t.Context(), tenant, time.Hour, access.TokenOptions{}))(t)
 		}
 		expired := create("acme")
 		testkit.Exec(t, db, "UPDATE pombo_tokens SET expires = $1", time.Now().UnixMicro())
@@ -89,7 +89,7 @@ func TestSessionsAreBoundedInNumberAndInTime(t *testing.T) {
 				t.Errorf("got %+v, %v; want the role %q", caller, err, role)
 			}
 		}
-		tenant := signIn(testkit.Must(one.CreateToken(t.Context(), "acme", time.Hour))(t).Token)
+		tenant := signIn(testkit.Must(one.CreateToken(t.Context(), "acme", time.Hour, access.TokenOptions{}))(t).Token)
 		oldest, second := signIn(testkit.AdminKey), signIn(testkit.AdminKey)
 		for range 99 {
 			signIn(testkit.AdminKey)

@@ -60,13 +60,13 @@ func (o TokenOptions) check() error {
 func (t Token) PortalURL(publicURL string) string { return publicURL + "/portal#token=" + t.Token }
 
 // CreateToken makes a token.
-func (a *Access) CreateToken(ctx context.Context, tenant string, life time.Duration, options ...TokenOptions) (Token, error) {
+func (a *Access) CreateToken(ctx context.Context, tenant string, life time.Duration, options TokenOptions) (Token, error) {
 	if life < time.Second || life > longestLife {
 		return Token{}, problem.Invalid("expires_in: must be 1s to 365d")
 	}
 	token, secret := Token{ID: "tok_" + ulid.Make().String(), Tenant: tenant, CreatedAt: now()}, "pombo_tok_"+strings.ToLower(rand.Text())
 	token.ExpiresAt = token.CreatedAt.Add(life)
-	token.Token, token.TokenOptions = secret, cmp.Or(options...)
+	token.Token, token.TokenOptions = secret, options
 	document, err := json.Marshal(token.TokenOptions)
 	if err := cmp.Or(token.check(), err); err != nil {
 		return Token{}, err

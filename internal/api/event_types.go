@@ -31,7 +31,7 @@ func (a *api) putEventType(c *call) error {
 	if err := c.decode(&definition, definitionBytes, input.Payload); err != nil {
 		return err
 	}
-	eventType, err := a.Catalog.PutIfMatch(c.Context(), c.variable("name"), definition, c.Header.Get("If-Match"))
+	eventType, err := a.Catalog.Put(c.Context(), c.variable("name"), definition, c.Header.Get("If-Match"))
 	return c.sendEventType(eventType, err)
 }
 

@@ -97,13 +97,8 @@ func (c *Catalog) Get(ctx context.Context, name string) (EventType, error) {
 	return t, err
 }
 
-// Put adds or replaces an event type.
-func (c *Catalog) Put(ctx context.Context, name string, d Definition) (EventType, error) {
-	return c.PutIfMatch(ctx, name, d, "")
-}
-
-// PutIfMatch is Put on the condition in an If-Match header, unless that is empty.
-func (c *Catalog) PutIfMatch(ctx context.Context, name string, d Definition, ifMatch string) (EventType, error) {
+// Put adds or replaces an event type, on the condition in an If-Match header unless that is empty.
+func (c *Catalog) Put(ctx context.Context, name string, d Definition, ifMatch string) (EventType, error) {
 	if d.Schema.Kind() == 'n' {
 		d.Schema = nil
 	}

@@ -29,7 +29,7 @@ func TestAChangeHoldsAtOnceOnAnotherNode(t *testing.T) {
 		wantFit("1", false)
 
 		const description = "any\x00text"
-		testkit.Must(one.Put(t.Context(), "note", catalog.Definition{Description: description, Schema: []byte(`{"type":"number"}`)}))(t)
+		testkit.Must(one.Put(t.Context(), "note", catalog.Definition{Description: description, Schema: []byte(`{"type":"number"}`)}, ""))(t)
 		wantFit("1", true)
 		wantFit("null", false)
 		if got := testkit.Must(other.Get(t.Context(), "note"))(t).Description; got != description {
@@ -46,10 +46,10 @@ func TestAChangeHoldsAtOnceOnAnotherNode(t *testing.T) {
 func TestOnlyOneOfTheWritersWhoReadAnETagWins(t *testing.T) {
 	testservers.OnBothDatabases(t, func(t *testing.T, location string) {
 		types := catalog.New(testkit.OpenStore(t, location, store.Config{}).DB())
-		if _, err := types.PutIfMatch(t.Context(), "note", catalog.Definition{}, "*"); !problem.Is(err, http.StatusPreconditionFailed) {
+		if _, err := types.Put(t.Context(), "note", catalog.Definition{}, "*"); !problem.Is(err, http.StatusPreconditionFailed) {
 			t.Fatalf("a condition on a type that does not exist: got %v", err)
 		}
-		first := testkit.Must(types.Put(t.Context(), "note", catalog.Definition{}))(t)
+		first := testkit.Must(types.Put(t.Context(), "note", catalog.Definition{}, ""))(t)
 		if read := testkit.Must(types.Get(t.Context(), "note"))(t); read.ETag != first.ETag || read.ETag == "" {
 			t.Fatalf("wrote the ETag %s, and read %s", first.ETag, read.ETag)
 		}
@@ -58,7 +58,7 @@ func TestOnlyOneOfTheWritersWhoReadAnETagWins(t *testing.T) {
 		var writers sync.WaitGroup
 		for i := range 8 {
 			writers.Go(func() {
-				_, err := types.PutIfMatch(t.Context(), "note", catalog.Definition{Description: strconv.Itoa(i)}, `"other", W/`+first.ETag)
+				_, err := types.Put(t.Context(), "note", catalog.Definition{Description: strconv.Itoa(i)}, `"other", W/`+first.ETag)
 				if err == nil {
 					wins.Add(1)
 				} else if !problem.Is(err, http.StatusPreconditionFailed) {

@@ -86,7 +86,7 @@ func newThings(t testing.TB, s *testkit.Service, endpoint, data string, settings
 }
 
 func tokenOf(t testing.TB, s *testkit.Service, tenant string) access.Token {
-	return testkit.Must(s.App.Services.Access.CreateToken(t.Context(), tenant, time.Hour))(t)
+	return testkit.Must(s.App.Services.Access.CreateToken(t.Context(), tenant, time.Hour, access.TokenOptions{}))(t)
 }
 
 func keyOf(t testing.TB, s *testkit.Service, role access.Role) access.Key {

@@ -37,7 +37,7 @@ func (c *console) saveEventType(v *visit) error {
 		f.note("name", problem.Conflict("this is in the catalogue already; edit that entry, or choose another name"))
 	}
 	if f.err == nil {
-		_, f.err = c.Catalog.PutIfMatch(v.Context(), v.Field("name"), definition, v.Field("version"))
+		_, f.err = c.Catalog.Put(v.Context(), v.Field("name"), definition, v.Field("version"))
 	}
 	if v.refused(f.err) {
 		return c.eventTypeForm(v)

@@ -79,7 +79,7 @@ func (p *pool) newTransport(d dialect) *http.Transport {
 		DialTLSContext:         dial,
 		ForceAttemptHTTP2:      d == usual && p.key.scheme == "https",
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},
-		MaxIdleConnsPerHost:    1024,
+		MaxIdleConnsPerHost:    4096,
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: 100 << 10,
 		DisableCompression:     true,

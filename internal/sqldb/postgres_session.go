@@ -71,6 +71,10 @@ func (s *postgresSession) execEach(statement string, inputs Inputs, changed func
 	})
 }
 
+func (s *postgresSession) insert(upToValues string, rows Inputs) error {
+	return s.execEach(upToValues+placeholders(1, len(rows[0])), rows, nil)
+}
+
 func (s *postgresSession) queryEach(statement string, inputs Inputs, found func(int, scanner) bool) error {
 	return s.query(overArrays(statement, inputs[0]), columnsOf(inputs), func(row scanner) bool { return found(inputOf(row), numberedRow{row}) })
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -75,7 +76,12 @@ func (s *sqliteStatement) bind(args []any) []driver.NamedValue {
 	return s.bound
 }
 
-func (c *sqliteConn) exec(text string, args []any) error { return c.execEach(text, Inputs{args}, nil) }
+func (c *sqliteConn) exec(text string, args []any) error {
+	if strings.Contains(text, " SET STORAGE ") { // it tunes PostgreSQL alone
+		return nil
+	}
+	return c.execEach(text, Inputs{args}, nil)
+}
 
 func (c *sqliteConn) execEach(text string, inputs Inputs, changed func(int)) error {
 	s, err := c.prepare(text)
@@ -92,6 +98,23 @@ func (c *sqliteConn) execEach(text string, inputs Inputs, changed func(int)) err
 		}
 	}
 	return nil
+}
+
+// insert puts several rows in each statement, which then opens the table's indexes once for all of them.
+func (c *sqliteConn) insert(upToValues string, rows Inputs) error {
+	const together = 8
+	var joined Inputs
+	for columns := len(rows[0]); len(rows) >= together; rows = rows[together:] {
+		if joined = append(joined, slices.Concat(rows[:together]...)); len(rows) < 2*together {
+			if err := c.execEach(upToValues+placeholders(together, columns), joined, nil); err != nil {
+				return err
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return c.execEach(upToValues+placeholders(1, len(rows[0])), rows, nil)
 }
 
 func (c *sqliteConn) query(text string, args []any, found func(scanner) bool) error {

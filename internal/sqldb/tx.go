@@ -4,7 +4,6 @@ import (
 	"iter"
 	"reflect"
 	"strconv"
-	"strings"
 )
 
 // Tx runs statements on one connection. After the first failure its writes do
@@ -20,6 +19,7 @@ type Tx struct {
 type session interface {
 	exec(statement string, args []any) error
 	execEach(statement string, inputs Inputs, changed func(input int)) error // changed may be nil
+	insert(upToValues string, rows Inputs) error
 	query(statement string, args []any, found func(scanner) bool) error
 	queryEach(statement string, inputs Inputs, found func(input int, row scanner) bool) error
 	hasTable(name string) (bool, error)
@@ -93,14 +93,26 @@ func (tx *Tx) UpdateEach(statement string, inputs Inputs) (changed []bool) {
 
 // Insert adds rows to a table. columns are separated by commas.
 func (tx *Tx) Insert(table, columns string, rows Inputs) {
-	if len(rows) == 0 {
-		return
+	if tx.err == nil && len(rows) > 0 {
+		tx.err = tx.session.insert("INSERT INTO "+table+" ("+columns+") VALUES ", rows)
 	}
-	parameters := make([]string, len(rows[0]))
-	for i := range parameters {
-		parameters[i] = "$" + strconv.Itoa(i+1)
+}
+
+// placeholders returns the list of values for some rows, such as ($1, $2), ($3, $4).
+func placeholders(rows, columns int) string {
+	var list []byte
+	for i := range rows * columns {
+		switch {
+		case i == 0:
+			list = append(list, "($"...)
+		case i%columns == 0:
+			list = append(list, "), ($"...)
+		default:
+			list = append(list, ", $"...)
+		}
+		list = strconv.AppendInt(list, int64(i+1), 10)
 	}
-	tx.ExecEach("INSERT INTO "+table+" ("+columns+") VALUES ("+strings.Join(parameters, ", ")+")", rows)
+	return string(list) + ")"
 }
 
 // Row is one row of a result.

@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	groupWeight = 2 << 20 // keeps one transaction to some milliseconds
-	lightWeight = 256 << 10
-	rowWeight   = 1 << 10
-	longestWait = 5 * time.Second // for a group to begin
+	groupWeight   = 2 << 20 // keeps one transaction to some milliseconds
+	lightWeight   = 256 << 10
+	rowWeight     = 1 << 10
+	groupPatience = 3 * time.Millisecond // a commit costs as much as a dozen events, so a busy node makes fewer
+	longestWait   = 5 * time.Second      // for a group to begin
 )
 
 // Publication is the events that one call has for one tenant.

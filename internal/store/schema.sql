@@ -58,6 +58,7 @@ CREATE TABLE pombo_subscriptions (
 	PRIMARY KEY (tenant, number)
 ) /* WITHOUT ROWID */;
 CREATE INDEX pombo_subscriptions_unhealthy ON pombo_subscriptions (unhealthy_since) WHERE unhealthy_since > 0;
+CREATE INDEX pombo_subscriptions_by_id ON pombo_subscriptions (id);
 CREATE INDEX pombo_subscriptions_review ON pombo_subscriptions (review_at) WHERE review_at > 0;
 
 CREATE TABLE pombo_subscription_settings (
@@ -100,6 +101,8 @@ CREATE TABLE pombo_event_log (
 	data BYTEA,
 	PRIMARY KEY (position, tenant)
 );
+-- The data is compressed already, so PostgreSQL need not try.
+ALTER TABLE pombo_event_log ALTER COLUMN data SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160);
 CREATE INDEX pombo_event_log_by_tenant ON pombo_event_log (tenant, position);
 CREATE INDEX pombo_event_log_by_type ON pombo_event_log (tenant, type, position);
 CREATE UNIQUE INDEX pombo_event_log_by_id ON pombo_event_log (caller_id, tenant) WHERE caller_id <> '';
@@ -151,6 +154,7 @@ CREATE TABLE pombo_replays (
 	failed BIGINT NOT NULL,
 	PRIMARY KEY (tenant, id)
 );
+CREATE INDEX pombo_replays_by_id ON pombo_replays (id);
 CREATE INDEX pombo_replays_due ON pombo_replays (due);
 
 -- Notices that have yet to be published.

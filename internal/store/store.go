@@ -56,6 +56,7 @@ type Store struct {
 func Open(ctx context.Context, db *sqldb.DB, config Config) (*Store, error) {
 	s := &Store{db: db, opened: time.Now(), config: config, heavy: semaphore.NewWeighted(2 * groupWeight)}
 	s.acceptances = batch.NewQueue(8192, groupWeight, (*acceptance).weight)
+	s.acceptances.Patience = groupPatience
 	if err := prepareSchema(ctx, db); err != nil {
 		return nil, err
 	}
