@@ -51,7 +51,7 @@ func TestDriversSpeakTheirAPI(t *testing.T) {
 		},
 		{
 			"pombo with every feature", pomboDriver, subscription{URL: "U", Ordered: true, Filter: shardFilter(7)},
-			[]event{{[]byte("1"), "a"}, {[]byte("2"), "b"}},
+			[]event{{data: []byte("1"), orderingKey: "a"}, {data: []byte("2"), orderingKey: "b"}},
 			[]request{
 				{"POST /v1/tenants/acme/subscriptions", `{"url":"U","ordered":true,"filter":"data.shard == \"7\""}`},
 				{"POST /v1/tenants/acme/events/batch", `{"events":[` +

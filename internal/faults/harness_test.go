@@ -100,7 +100,14 @@ func (r *run) subscribe() {
 		s := &stream{tenant: fmt.Sprint("tenant", i), ordered: i < streams/2, named: i < streams*3/4}
 		s.byOutbox = r.outbox != nil && i%(streams/2) == 0
 		r.ledger.streams[s.tenant] = s
-		r.api().Subscribe(s.tenant, endpoint.URL, fmt.Sprintf(`"ordered":%t,"max_in_flight":%d`, s.ordered, window))
+		settings := fmt.Sprintf(`"max_in_flight":%d`, window)
+		switch i % (streams / 2) {
+		case 1: // as many events in flight as the others have
+			settings = fmt.Sprintf(`"batch":{"max_events":4,"max_wait":"20ms"},"max_in_flight":%d`, window/4)
+		case 2:
+			settings += `,"transform":"{'tenant': tenant, 'data': data}","signing":["github","ed25519"],"auth":{"type":"basic","username":"a","password":"b"}`
+		}
+		r.api().Subscribe(s.tenant, endpoint.URL, fmt.Sprintf(`"ordered":%t`, s.ordered), settings)
 	}
 }
 

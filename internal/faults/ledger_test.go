@@ -83,33 +83,47 @@ func (l *ledger) accept(s *stream, first, count int) {
 }
 
 func (l *ledger) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var event envelope
-	if json.UnmarshalRead(r.Body, &event) != nil { // cut off by a kill
+	var body struct {
+		envelope
+		Events []envelope `json:"events"`
+	}
+	if json.UnmarshalRead(r.Body, &body) != nil { // cut off by a kill
 		w.WriteHeader(http.StatusInternalServerError)
 		return
 	}
+	if body.Events == nil {
+		body.Events = []envelope{body.envelope}
+	}
 	attempt, _ := strconv.Atoi(r.Header.Get("X-Attempt"))
-	status := l.receive(event, attempt)
+	status := l.answer(body.Events, attempt)
 	time.Sleep(answerDelay)
 	w.WriteHeader(status)
 }
 
-func (l *ledger) receive(event envelope, attempt int) (status int) {
+func (l *ledger) answer(events []envelope, attempt int) (status int) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	s := l.streams[event.Tenant]
-	e := &s.entries[event.Number]
+	s := l.streams[events[0].Tenant]
 	if p := &l.periods[len(l.periods)-1]; l.watching {
 		p.stall = max(p.stall, time.Since(s.lastArrival))
 	}
-	s.latest, s.lastArrival = max(s.latest, event.Number), time.Now()
-	if attempt == 1 && event.Number%refuseEvery == 0 {
-		if e.refused.IsZero() {
-			e.refused = time.Now()
+	s.latest, s.lastArrival = max(s.latest, events[len(events)-1].Number), time.Now()
+	for _, event := range events {
+		if e := &s.entries[event.Number]; attempt == 1 && event.Number%refuseEvery == 0 {
+			if e.refused.IsZero() {
+				e.refused = time.Now()
+			}
+			return http.StatusInternalServerError
 		}
-		return http.StatusInternalServerError
 	}
+	for _, event := range events {
+		l.receive(s, event, attempt)
+	}
+	return http.StatusOK
+}
 
+func (l *ledger) receive(s *stream, event envelope, attempt int) {
+	e := &s.entries[event.Number]
 	switch earlier := event.Number - orderingKeys; {
 	case e.received && attempt > e.attempt:
 		l.periods[e.period].duplicates[s].timedOut++
@@ -124,7 +138,6 @@ func (l *ledger) receive(event envelope, attempt int) (status int) {
 		s.received++
 	}
 	e.received, e.attempt, e.period = true, attempt, len(l.periods)-1
-	return http.StatusOK
 }
 
 func (l *ledger) startPeriod() {

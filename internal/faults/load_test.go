@@ -55,7 +55,7 @@ func (s *stream) batch(first, count int) string {
 		if s.named {
 			id = fmt.Sprintf(`"id":"e%d",`, number)
 		}
-		events[i] = fmt.Sprintf(`{%s"type":"count","ordering_key":"%d","data":%d}`, id, number%orderingKeys, number)
+		events[i] = fmt.Sprintf(`{%s"type":"count","ordering_key":"%d","tags":["n:%d"],"data":%[3]d}`, id, number%orderingKeys, number)
 	}
 	return `{"events":[` + strings.Join(events, ",") + `]}`
 }
