@@ -141,7 +141,9 @@ func TestThePortalLivesInAnotherSitesFrame(t *testing.T) {
 			see("200 OK")
 			await(true, `!history.back()`)
 			see("Test the endpoint")
-			await(true, `!location.reload()`)
+			await(true, `(document.body.dataset.old = "yes") && !location.reload()`)
+			await(true, `!document.body.dataset.old`) // a click on the old page would be undone by the reload
+			see("Test the endpoint")
 			click("Events")
 			see("All that was published")
 			fits()
