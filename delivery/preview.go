@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/expr"

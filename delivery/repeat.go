@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/webhook"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
-	stripe "github.com/stripe/stripe-go/v85/webhook"
+	stripe "github.com/stripe/stripe-go/v87/webhook"
 
 	"github.com/pombo/pombo/internal/testservers"
 	"github.com/pombo/pombo/receiverkit/internal/testkit"

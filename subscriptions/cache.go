@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"

@@ -3,7 +3,7 @@ package subscriptions
 import (
 	"context"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/webhook"
 )

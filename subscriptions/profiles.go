@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 	"github.com/oklog/ulid/v2"
 
 	"github.com/pombo/pombo/internal/audit"

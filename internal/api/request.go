@@ -9,7 +9,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"encoding/json/v2"
 	"github.com/alecthomas/kong"
-	"github.com/go-json-experiment/json"
 
 	"github.com/pombo/pombo/internal/app"
 	"github.com/pombo/pombo/internal/outbox"

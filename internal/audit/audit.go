@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 	"github.com/oklog/ulid/v2"
 
 	"github.com/pombo/pombo/internal/actor"

@@ -6,8 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 // mark precedes the event's number in its data, so that it is found in any envelope.
@@ -42,7 +41,7 @@ func (m eventMaker) event(number int) event {
 		e.orderingKey = "key-" + strconv.Itoa(m.workload.orderingKeyOf(number))
 	}
 	if m.workload.IDs {
-		e.id = uuid.NewString()
+		e.id = uuid.New().String()
 	}
 	for i := range m.workload.Tags {
 		if i == 0 {

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"

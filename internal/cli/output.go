@@ -8,9 +8,9 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"github.com/dustin/go-humanize/english"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
 )

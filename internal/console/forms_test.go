@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/testkit"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"encoding/json/v2"
 	"github.com/chromedp/chromedp"
-	"github.com/go-json-experiment/json"
 
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/testkit"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 )
 
 // A mock reads a body by the rules that its service documents. It returns what a

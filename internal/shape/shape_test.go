@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"encoding/json/jsontext"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pombo/pombo/internal/expr"
 	"github.com/pombo/pombo/internal/shape"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 )
 
 // Mailpit is an SMTP server that keeps what it gets, also across a Stop and a Start.

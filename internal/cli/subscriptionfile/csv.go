@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 )
 
 // linesAboveHeader is how far down the header may be, below a title or Excel's sep= line.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"regexp"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
 )

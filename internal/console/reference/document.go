@@ -3,7 +3,7 @@ package reference
 import (
 	"path"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // document is the part of OpenAPI that the reference shows.

@@ -1,8 +1,8 @@
 package reference
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v3"
+	"encoding/json/jsontext"
+	"go.yaml.in/yaml/v4"
 )
 
 // appendJSON writes an example with its members in their order.

@@ -18,7 +18,7 @@ const (
 func stripeLibraries(header string) []Library {
 	return []Library{
 		{
-			"Stripe", "Go", `import "github.com/stripe/stripe-go/v85/webhook"`,
+			"Stripe", "Go", `import "github.com/stripe/stripe-go/v87/webhook"`,
 			`err := webhook.ValidatePayload(body, headers.Get("` + header + `"), secret)`,
 			refusesOld + " ConstructEvent fails, since the body is not a Stripe event.",
 		},
