@@ -22,7 +22,7 @@ import (
 const (
 	defaultRetries  = 5
 	tryTimeout      = 75 * time.Second // past the longest wait for the feed or for a test event
-	idleConnections = 256              // net/http's two would have concurrent publishers dial for most calls
+	idleConnections = 256              // with net/http's default of two, concurrent publishers would dial for most calls
 )
 
 // Client calls one pombo service with one key or token.

@@ -34,7 +34,7 @@ type Delivery struct {
 	AcceptedAt     time.Time      `json:"accepted_at"`
 	LastStatusCode int            `json:"last_status_code,omitzero"`
 	Attempts       []Attempt      `json:"attempts,omitzero"` // nil in lists
-	Body           string         `json:"body,omitzero"`     // what its last attempt sent, or of a batch its own part; empty in lists
+	Body           string         `json:"body,omitzero"`     // what its last attempt sent (in a batch, this event's part); empty in lists
 }
 
 // Attempt is one HTTP request of a delivery.

@@ -97,7 +97,7 @@ func (t Tenant) Follow(ctx context.Context, q FeedQuery) iter.Seq2[FeedEvent, er
 
 func (q FeedQuery) following(cursor string) FeedQuery {
 	if q.Cursor = cursor; cursor == CursorNow {
-		// "Now" moves, so trade it for a real cursor before anything can be missed.
+		// "now" means a later place at each call, so exchange it for a fixed cursor before an event can be missed.
 		q.Wait, q.PageSize = 0, 1
 	} else if q.Wait == 0 {
 		q.Wait = followWait

@@ -27,7 +27,7 @@ type path struct {
 	err  error
 }
 
-// join appends segments. It refuses those that would make the path another call's.
+// join appends segments. It refuses one that would turn the path into that of another call.
 func (p path) join(segments ...string) path {
 	for _, segment := range segments {
 		if segment == "" || strings.Contains(segment, "/") {
@@ -79,7 +79,8 @@ func (r request) safeToRepeat() request {
 // [ErrChanged] if there has been another since.
 type ETag string
 
-// onlyIf makes a change conditional. A repeat would take the first try's work for someone else's.
+// onlyIf makes a change conditional. Such a change is not repeated: if the first try had
+// succeeded, a second would fail as though someone else had made a change.
 func (r request) onlyIf(etag ETag) request {
 	if r.ifMatch, r.repeatable = etag, false; etag == "" {
 		r.path.err = fmt.Errorf("%w: the ETag is empty", ErrInvalid)

@@ -107,7 +107,7 @@ func (t Tenant) DeleteSubscription(ctx context.Context, id string) error {
 	return t.client.delete(ctx, t.subscription(id))
 }
 
-// Pause has a subscription's deliveries wait.
+// Pause makes a subscription's deliveries wait until it is resumed.
 func (t Tenant) Pause(ctx context.Context, subscriptionID string) (Subscription, error) {
 	return call[Subscription](ctx, t.client, change(http.MethodPost, t.subscription(subscriptionID).join("pause"), nil).safeToRepeat())
 }
@@ -128,8 +128,8 @@ func (t Tenant) ResumeAndReplay(ctx context.Context, subscriptionID string, sinc
 	return call[Subscription](ctx, t.client, r)
 }
 
-// SendTest sends a subscription a sample event now, once. eventType may be empty. What the
-// endpoint made of it is in the attempt, and is no error.
+// SendTest sends a subscription a sample event now, once. eventType may be empty. The
+// endpoint's reply is in the attempt, and a reply that is a failure is not an error.
 func (t Tenant) SendTest(ctx context.Context, subscriptionID, eventType string) (Attempt, error) {
 	return call[Attempt](ctx, t.client, change(http.MethodPost, t.subscription(subscriptionID).join("test"), struct {
 		Type string `json:"type,omitzero"`

@@ -82,7 +82,7 @@ func (s *Service) acceptNew(ctx context.Context, parts []part, isBatch bool) err
 	}
 	switch {
 	case ctx.Err() != nil || len(publications) == 0:
-		return ctx.Err() // a filter that was cut short has not failed
+		return ctx.Err() // a filter that ctx interrupted must not be recorded as failed
 	case deliveries > maxBatchDeliveries && isBatch:
 		return problem.TooLarge("events: the batch makes %d deliveries and may make %d; split it", deliveries, maxBatchDeliveries)
 	}

@@ -63,8 +63,8 @@ func (s *Service) send(ctx context.Context, sub *subscriptions.Subscription, m *
 	request := s.requestOf(sub, m, credentials, schemes)
 	reply := s.Sender.Post(ctx, request)
 
-	// A profile with room for one signature goes by the oldest secret during a rotation,
-	// but the endpoint may have switched already.
+	// During a rotation, a profile with room for only one signature signs with the oldest secret. The
+	// endpoint may have switched already, so a refusal is tried again with the newest.
 	refused := reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden
 	if keys := credentials.Keys; refused && len(keys) > 1 && slices.ContainsFunc(schemes, (*signing.Scheme).OneSignature) {
 		credentials.Keys = keys[len(keys)-1:]

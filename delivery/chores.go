@@ -61,8 +61,9 @@ func (s *Service) expireAudit(ctx context.Context) (bool, error) {
 	return audit.Expire(ctx, s.Store.DB())
 }
 
-// expiry returns a step that walks over the events that are older than the retention.
-// Each walk meets again those that a pending delivery keeps, so many of them make it rarer.
+// expiry returns a step that walks over the events that are older than the
+// retention. Every walk has to skip the events that still have a pending delivery,
+// so the more it skips, the longer the pause before the next walk.
 func (s *Service) expiry() step {
 	const restPerSkipped = 200 * time.Microsecond
 	var after webhook.EventKey

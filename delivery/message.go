@@ -71,7 +71,8 @@ func (m *message) seal() *message {
 	first := m.parcels[0].Event
 	m.ID, m.Tenant, m.Type, m.Time, m.isTest = first.ID(), first.Tenant, first.Type, time.Now(), first.Test
 	if m.batched {
-		// The same events give the same id, and any others another, so a receiver that drops repeats by it loses none.
+		// A batch's id is a hash of its events' ids. Only the same events give the same
+		// id, so a receiver that drops duplicates by it loses none.
 		digest := sha256.New()
 		for _, p := range m.parcels {
 			digest.Write([]byte(p.Event.ID() + "\n"))

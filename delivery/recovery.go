@@ -34,7 +34,8 @@ func (s *Service) Replay(ctx context.Context, tenant, id string) (history.Delive
 
 type deliveryChange = func(context.Context, webhook.DeliveryKey) error
 
-// judgeAgain asks the present filter about an event on which it had failed, and returns what that means for the delivery.
+// judgeAgain runs the current filter on an event whose delivery failed with
+// filter_failed, and returns the change to make to that delivery.
 func (s *Service) judgeAgain(ctx context.Context, tenant string, d history.Delivery) (deliveryChange, error) {
 	sub, subErr := s.Subscriptions.Get(ctx, tenant, d.SubscriptionID)
 	event, err := s.History.StoredEvent(ctx, tenant, d.EventID)
@@ -110,7 +111,7 @@ func (s *Service) EraseTenant(ctx context.Context, name string) error {
 	return unlessGone(s.Store.EraseTenant(ctx, tenant.ID))
 }
 
-// unlessGone takes it as done if what was to be changed has been removed meanwhile.
+// unlessGone drops the error that says that the thing to change has been removed meanwhile.
 func unlessGone(err error) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return nil

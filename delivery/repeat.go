@@ -62,7 +62,7 @@ func (s *Service) markRepeats(ctx context.Context, p *part) error {
 	return err
 }
 
-// checkSchema lets a repeat pass, though the schema has changed since the first.
+// checkSchema does not refuse a repeat, even if the schema has changed since the event was first accepted.
 func (s *Service) checkSchema(ctx context.Context, e *entry) error {
 	misfit := s.Catalog.Check(ctx, e.tenant, e.draft.Type, e.draft.Data)
 	if misfit == nil || e.event.CallerID == "" {

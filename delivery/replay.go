@@ -26,7 +26,8 @@ type Range struct {
 	Only             string      `json:"only"` // "failed" leaves out the events that have no delivery
 }
 
-// Progress is the state of a range replay. Its status is of the queueing, and its counts are of what came of that.
+// Progress is the state of a range replay. Its status says how far the queueing has
+// come, and its counts say what became of the deliveries that it queued.
 type Progress struct {
 	ID             string               `json:"id"`
 	Tenant         string               `json:"tenant"`
@@ -127,8 +128,9 @@ func (s *Service) ResumeAndReplay(ctx context.Context, tenant, id string, since 
 	if err := cmp.Or(err, Range{Since: &since}.check("replay_since")); err != nil {
 		return nil, Progress{}, err
 	}
-	// The gate must be up before anything flows, and the first step must come after the
-	// resume. The range stays open until that step, so it covers all that was missed.
+	// The replay is stored before the resume, with a gate that holds back newer events, so
+	// that none overtakes it. Its first step waits until after the resume. The range has no
+	// end until that step, so it covers all that was missed.
 	replay := s.newReplay(sub, Range{Since: &since})
 	replay.Gated, replay.Due = true, replay.Due.Add(5*time.Second)
 	if err := s.startReplay(ctx, sub, replay); err != nil {

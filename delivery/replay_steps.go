@@ -96,10 +96,10 @@ func (s *Service) planStep(ctx context.Context, tenant *webhook.Tenant, sub *sub
 		judge(ctx, sub, whole, step)
 	}
 	step.After, step.Scanned = events[len(events)-1].Position, len(events)
-	return ctx.Err() // a filter that was cut short has not failed
+	return ctx.Err() // a filter that ctx interrupted must not be recorded as failed
 }
 
-// judge sorts events into a step by what the filter makes of them.
+// judge runs the subscription's filter on each event, and adds the outcome to step.
 func judge(ctx context.Context, sub *subscriptions.Subscription, events []*webhook.Event, step *store.ReplayStep) {
 	step.Wanted = nil
 	for _, event := range slices.DeleteFunc(events, (*webhook.Event).Erased) {

@@ -30,7 +30,7 @@ type Config struct {
 	UserAgent     string
 }
 
-// Parts are what a Service stands on.
+// Parts are a Service's dependencies.
 type Parts struct {
 	Store         *store.Store
 	Queue         *queue.Queue

@@ -47,8 +47,8 @@ func (r *Receiver) claim(ctx context.Context, claim Claim) error {
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
-// settle leaves the outcome alone if the Store fails: asking for a retry of work that succeeded
-// would make certain the duplicate that is now merely possible.
+// settle records an outcome in the Store, and only logs a failure to do so. If the work succeeded,
+// that failure makes a duplicate possible, but asking the sender to retry would make one certain.
 func (r *Receiver) settle(ctx context.Context, claim Claim, outcome Outcome) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()

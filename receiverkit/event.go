@@ -30,7 +30,7 @@ type Event struct {
 	Data   json.RawMessage // the payload without its envelope; nil if the body is not JSON
 	Body   []byte          // the request's body, or the event's part of a batch, byte for byte
 	Header http.Header     // the request's headers, most of which are not signed
-	Test   bool            // pombo sent it as a test, so it tells of nothing that happened
+	Test   bool            // pombo sent it as a test, so its data is only a sample
 
 	// UnreadTime is what the sender gave as the time if it could not be read, as when it has no
 	// zone. Time is then zero, which must not be taken to mean that the event has no time.

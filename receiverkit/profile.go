@@ -32,8 +32,9 @@ func ProfileRaw(signedWith *signing.Scheme, secrets ...string) (*Verifier, error
 			v.idHeader = name
 		}
 	}
-	// The other schemes all sign the id. Without this, stripping that signature from a pombo
-	// request would let its X-Signature replay it under another id.
+	// The schemes that no Profile describes (pombo, svix and ed25519) can all sign the id,
+	// so require that. Otherwise someone could strip Webhook-Signature from a pombo request,
+	// and replay it under another id with its X-Signature alone.
 	if authenticate := v.authenticate; !described {
 		v.authenticate = func(v *Verifier, r request) (signing.Message, error) {
 			signed, err := authenticate(v, r)

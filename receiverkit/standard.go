@@ -31,8 +31,8 @@ func PomboRaw(secrets ...string) (*Verifier, error) {
 	}, withPrefixed(secrets))
 }
 
-// withPrefixed adds each secret that has no prefix with one, because the libraries of Standard
-// Webhooks read a secret as base64 either way.
+// withPrefixed adds a "whsec_" form of each secret that has no prefix, because the
+// libraries of Standard Webhooks read a secret as base64 either way.
 func withPrefixed(secrets []string) []string {
 	all := slices.Clone(secrets)
 	for _, secret := range secrets {

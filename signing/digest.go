@@ -31,7 +31,7 @@ func appendFromBase64(digests []digest, text string) []digest {
 	if len(text) != strictBase64.EncodedLen(sha256.Size) {
 		return digests
 	}
-	var decoded [2 * sha256.Size]byte // as long a text holds more than a digest when it has no padding
+	var decoded [2 * sha256.Size]byte // without padding, text of this length decodes to more than a digest
 	if size, err := strictBase64.Decode(decoded[:], []byte(text)); err != nil || size != sha256.Size {
 		return digests
 	}

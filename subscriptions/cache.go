@@ -39,8 +39,8 @@ func (set *Set) ByNumber(number int) *Subscription {
 	return nil
 }
 
-// Cached is InUse with the subscriptions as this node last saw them. They may be out
-// of date, since the store refuses events that were matched against an old version.
+// Cached is InUse with the subscriptions as this node last saw them. It is safe for them to be out of
+// date, since the store refuses events that were matched against an old version.
 func (r *Registry) Cached(ctx context.Context, tenant string) (*Set, error) {
 	if set, ok := r.cache.Get(tenant); ok && set.Tenant.ID != 0 {
 		return set, nil

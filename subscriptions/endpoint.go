@@ -108,8 +108,8 @@ func (r *Registry) normalAuth(tenant string, given *outbound.Auth) (_ *outbound.
 	return &auth, nil
 }
 
-// ourHeaders are pombo's own, and those that govern the connection. net/http
-// would send a request with an idempotency key again on its own.
+// ourHeaders are pombo's own, and those that govern the connection. The idempotency keys are
+// here because net/http resends a request that has one, without our knowing.
 var ourHeaders = []string{
 	"Content-Type", "User-Agent", "X-Attempt", "Webhook-Batch",
 	"Host", "Content-Length", "Content-Encoding", "Transfer-Encoding", "Connection", "Keep-Alive", "Upgrade", "Te", "Trailer", "Expect",

@@ -17,7 +17,7 @@ import (
 	"github.com/pombo/pombo/signing"
 )
 
-const mostProfiles = 100 // every node keeps them all fresh
+const mostProfiles = 100 // each node holds them all in memory
 
 // DefaultProfile is the signing profile of a subscription that was stored with none.
 const DefaultProfile = "pombo"

@@ -37,7 +37,7 @@ type Registry struct {
 	queue   changeQueue
 	config  Config
 	cache   *lru.Cache[string, *Set]
-	writers [64]sync.Mutex // by tenant; spares concurrent writers from starting over
+	writers [64]sync.Mutex // by tenant; writers on this node take turns, so that they seldom have to start over
 }
 
 // A changeQueue tells a subscription's scheduler that the subscription has changed.

@@ -141,7 +141,7 @@ func (c *Change) applyTo(settings Settings, defaults Defaults) (Settings, error)
 	return settings, cmp.Or(c.check(), settings.Format.check())
 }
 
-// applyPointer is for a field whose zero is refused, so that only null can stand for none.
+// applyPointer is for a field whose zero value is invalid, so that only null can mean none.
 func applyPointer[T any](field input.Optional[*T], target *T) {
 	if field.Given {
 		*target = *cmp.Or(field.Value, new(T))

@@ -27,7 +27,8 @@ type Delivery struct {
 	AcceptedAt     time.Time       `json:"accepted_at"`
 	LastStatusCode int             `json:"last_status_code,omitzero"`
 	Attempts       []Attempt       `json:"attempts,omitzero"` // nil in lists
-	// Body is what its last attempt sent, or of a batch its own part. It is nil in lists, and once the event is erased.
+	// Body is what its last attempt sent or, in a batch, this event's part of
+	// that. It is nil in lists, and once the event is erased.
 	Body *string `json:"body,omitzero"`
 
 	attempts []webhook.Attempt
@@ -70,7 +71,7 @@ func orNil[T comparable](value T) *T {
 	return &value
 }
 
-// A scene is what a tenant's deliveries are shown against.
+// A scene is the state of a tenant that is needed to describe its deliveries.
 type scene struct {
 	settings *subscriptions.Set
 	states   map[int]webhook.Subscription // by number, and of the same moment as the deliveries

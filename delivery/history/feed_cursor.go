@@ -15,8 +15,8 @@ import (
 type feedCursor struct {
 	feed  uint32 // tells this store and tenant from others
 	after webhook.Place
-	// What had expired before the reader started is no gap, though a pending
-	// event may have kept an older one alive.
+	// gone is how far retention had come when the reader started. Events up to there are not a gap, even
+	// if the cursor is before them, at an older event that a pending delivery has kept.
 	gone webhook.Place
 }
 

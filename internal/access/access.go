@@ -61,7 +61,7 @@ func (a *Access) Authenticate(ctx context.Context, digest Digest) (Caller, error
 	switch digest {
 	case emptyDigest:
 		return Caller{}, ErrUnknown
-	case a.admin: // timing can tell only of the digest, which gives no key away
+	case a.admin: // timing could leak only the digest, which does not reveal the key
 		return Caller{Role: Admin}, nil
 	}
 	keys, err := a.readKeys(ctx)

@@ -18,7 +18,7 @@ import (
 
 const (
 	nameBytes = 200
-	mostKeys  = 1000 // every node keeps them all fresh
+	mostKeys  = 1000 // each node holds them all in memory
 )
 
 // Key is an operator's key.

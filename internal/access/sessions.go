@@ -19,13 +19,14 @@ const (
 	LinkLife    = 15 * time.Minute
 )
 
-// Past this many for one key or token the oldest ends, so that no holder can fill the store.
+// mostSessions bounds the sessions of one key or token, so that its holder
+// cannot fill the database. Past it, the oldest session ends.
 const mostSessions = 100
 
 var errLinkSpent = problem.New(http.StatusUnauthorized, "this link has been used or has expired; sign in with a key")
 
-// A Session is the random text that a signed-in browser holds in place of a key
-// or token. It is worth what that key or token is worth at each request.
+// A Session is the random text that a signed-in browser holds in place of a key or token. Each
+// request checks that key or token again, so revoking it ends the session.
 type Session string
 
 func (s Session) digest() Digest { return DigestOf(string(s)) }
@@ -36,8 +37,9 @@ func (s Session) FormToken() string { return string(DigestOf("form " + string(s)
 // linkDigest has a prefix, so that a link's code cannot be used as a session.
 func linkDigest(code string) Digest { return "link:" + DigestOf(code) }
 
-// adminMark stands for the first admin key beside a session or a link. A person
-// may have chosen that key, so its plain digest would let the store's reader guess it.
+// adminMark is stored with a session or a link to show that the first admin key made it. A
+// person may have chosen that key, so the mark is salted with the session's secret: a plain
+// digest would let whoever reads the database guess the key.
 func (a *Access) adminMark(secret string) string { return string(DigestOf(secret + string(a.admin))) }
 
 // SignIn starts a session for the holder of a key or token.

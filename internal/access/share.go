@@ -18,8 +18,8 @@ const (
 	TestCost    = 20
 )
 
-// A rate does not bound what requests hold: one may build a page of 16 MiB, and
-// another poll the store for 30 seconds.
+// The rate alone does not bound memory or time: one request may build a page of 16 MiB, and another
+// poll the database for 30 seconds. So the number of requests at once is limited too.
 const (
 	MostOpen    = 100 // of one tenant's requests on a node
 	mostWorking = 4   // of those; the others wait

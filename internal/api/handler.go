@@ -75,7 +75,7 @@ func bearer(header http.Header) string {
 	return strings.TrimSpace(secret)
 }
 
-// A misspelt filter must not read as "everything".
+// readQuery refuses unknown parameters, since a misspelt filter would otherwise select everything.
 func (c *call) readQuery(parameters string) (err error) {
 	if c.URL.RawQuery == "" {
 		return nil

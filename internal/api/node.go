@@ -19,7 +19,7 @@ type health struct {
 
 func (a *api) healthy(c *call) error { return answer(c, http.StatusOK, health{"ok"}, nil) }
 
-// Anyone may ask, so callers share the probe.
+// ready needs no key, so concurrent callers share one probe of the database and cannot flood it.
 func (a *api) ready(c *call) error {
 	_, err := a.probe.Get(c.Context(), func(ctx context.Context, none struct{}) (struct{}, error) { return none, a.Store.Probe(ctx) })
 	return answer(c, http.StatusOK, health{"ok"}, err)

@@ -46,7 +46,7 @@ func (c *call) decodeOptional(target any) error {
 	return input.Decode(body, target)
 }
 
-// decodeNothing refuses fields, which the caller would take to have had an effect.
+// decodeNothing refuses a body with fields, since the caller would assume that they had an effect.
 func (c *call) decodeNothing() error { return c.decodeOptional(&struct{}{}) }
 
 func (c *call) read(limit int) ([]byte, error) {
@@ -80,8 +80,8 @@ func (c *call) parameter(name string, target encoding.TextUnmarshaler) error {
 	return nil
 }
 
-// paging turns a limit that is no positive number into one that the list
-// refuses, since only the list knows its own range.
+// paging passes on a limit that is not a positive number as a value that every list
+// refuses, so that the error comes from the list, which knows its own range.
 func (c *call) paging() input.Paging {
 	paging := input.Paging{Cursor: c.query.Get("cursor")}
 	if text := c.query.Get("limit"); text != "" {

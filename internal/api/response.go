@@ -81,7 +81,7 @@ type problemDocument struct {
 	Errors []string `json:"errors,omitzero"`
 }
 
-// An outage fails every request in the same way.
+// outageLog limits how often an outage is logged, since it fails every request in the same way.
 var outageLog = rate.Sometimes{Interval: time.Second}
 
 func (a *api) refuse(c *call, r route, err error) {

@@ -19,7 +19,7 @@ import (
 	"github.com/pombo/pombo/subscriptions"
 )
 
-// Services are what the API, and the console, stand on.
+// Services are the dependencies of the API and the console.
 type Services struct {
 	Access        *access.Access
 	Catalog       *catalog.Catalog

@@ -16,7 +16,7 @@ const (
 	uploadRoom   = 96 << 20 // for all the large bodies that a node works on at once
 	roomPatience = 5 * time.Second
 	roomPoll     = 5 * time.Millisecond
-	// While others wait for room, an upload that has been silent this long loses its own.
+	// While other uploads wait for room, one that has sent nothing for this long is cut off.
 	longestSilence = 500 * time.Millisecond
 	slowestUpload  = 256 << 10 // bytes a second; a trickle counts as silence
 )
@@ -54,8 +54,8 @@ func (u *upload) isStalled() bool {
 	return time.Since(u.started) > min(time.Duration(u.lastRead.Load()), paidUntil)+longestSilence
 }
 
-// take gives a body room only if as much again stays free, so large ones never shut out
-// smaller ones. If there is none, it cuts off the uploads that have stalled.
+// take reserves room for a body only if the same amount stays free afterwards, so that large bodies never
+// shut out smaller ones. If there is no room, it cuts off the uploads that have stalled.
 func (p *uploads) take(u *upload, size int64) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -23,7 +23,7 @@ import (
 // App is a running node.
 type App struct {
 	URL      string   // where it listens
-	Settings Settings // with what the data directory, or generated keys, stood in for
+	Settings Settings // with the values that came from the data directory or were generated
 	Services api.Services
 	Stores   Stores
 
@@ -129,7 +129,7 @@ func (a *App) await(ctx context.Context, log *slog.Logger, what string, isAway f
 	}
 }
 
-// prepareInMemory stands a temporary file in for the database.
+// prepareInMemory uses a temporary file as the database.
 func (a *App) prepareInMemory() error {
 	if a.Settings.APIKey == "" {
 		a.Settings.APIKey = access.GenerateKey()

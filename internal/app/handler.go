@@ -16,7 +16,7 @@ func (a *App) handler() http.Handler {
 	if s.Role == "worker" {
 		return api.NewWorkerRouter(a.Services)
 	}
-	// The pages get what the API has no route for, so they cost its calls nothing.
+	// The console sees only the requests that match no API route, so it adds no cost to the API's calls.
 	router := api.NewRouter(a.Services)
 	router.NotFoundHandler = console.New(console.Parts{
 		Services: a.Services, SignatureHeader: s.SignatureHeader, Root: s.pathPrefix, Brand: s.Brand(), PortalOrigins: s.PortalOrigin,

@@ -16,7 +16,7 @@ import (
 
 const (
 	shortestKey   = 16
-	drainPatience = 65 * time.Second // a test call's longest
+	drainPatience = 65 * time.Second // outlasts the longest request, a test of an endpoint
 )
 
 // server listens from the start. Requests wait until the node has started, unless the start is

@@ -99,8 +99,8 @@ func errNoStore(settings StoreSettings) error {
 	return fmt.Errorf("--database: holds none of pombo's data; give the service's own (%s)", upgrade)
 }
 
-// prepare locks the data directory and fills in the settings that it stands for,
-// unless there is an external Redis: such a node may have no lasting disk.
+// prepare locks the data directory and fills in the settings that default to it. It does
+// neither with an external Redis, since such a node may have no lasting disk.
 func (s *Stores) prepare(settings *StoreSettings) error {
 	if settings.Redis != "" {
 		return nil

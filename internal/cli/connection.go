@@ -24,7 +24,7 @@ type connection struct {
 // ProvideClient lets the Run method of a command that has these flags take a *client.Client.
 func (c connection) ProvideClient() (*client.Client, error) { return c.connect(briefly) }
 
-// briefly does not keep a person waiting on a service that is down.
+// briefly retries only twice, so that a person is not kept waiting for a service that is down.
 var briefly = client.WithRetries(2)
 
 func (c connection) connect(options ...client.Option) (*client.Client, error) {
@@ -35,7 +35,8 @@ func (c connection) connect(options ...client.Option) (*client.Client, error) {
 	return client.New(url, key, options...)
 }
 
-// locate fills in what was not given from the data directory. Its key goes only to its own service.
+// locate fills in what was not given from the data directory. The
+// directory's key is sent only to the directory's own service.
 func (c connection) locate() (url, key string, err error) {
 	local := c.DataDir.URL()
 	url = strings.TrimRight(strings.TrimSpace(c.URL), "/")

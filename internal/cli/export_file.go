@@ -52,7 +52,7 @@ func writeNamed(name string, export func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if runtime.GOOS != "windows" { // there a lock would stop our own writes, and an open file cannot be removed anyway
+	if runtime.GOOS != "windows" { // on Windows a lock would stop our own writes, and an open file cannot be removed anyway
 		lock := flock.New(name)
 		_, _ = lock.TryLock() // on a file system without locks, no draft is taken for abandoned
 		defer lock.Close()

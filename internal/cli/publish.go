@@ -44,7 +44,7 @@ func (c publishCommand) Validate() error {
 }
 
 func (c publishCommand) Run(ctx context.Context, term terminal) error {
-	tenant, err := c.tenant() // with the client's own patience, which rides out a restart
+	tenant, err := c.tenant() // with the client's default retries, which outlast a restart
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,8 @@ Examples:
 	pombo serve --redis redis://:password@redis:6379 --database postgres://pombo@db/pombo --listen :8080`
 }
 
-// Go collects garbage each time that the heap doubles, and ours is tiny. These
-// bytes are never touched, so they take no memory, but they make it wait.
+// Go collects garbage each time that the heap doubles, and ours is tiny. A ballast of this size
+// makes collections rarer. Its bytes are never touched, so they take no memory.
 const heapFloor = 48 << 20
 
 // memoryShare leaves the rest of a container to SQLite and the private Redis.

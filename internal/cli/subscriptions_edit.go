@@ -14,8 +14,8 @@ import (
 	"github.com/pombo/pombo/internal/input"
 )
 
-// subscriptionFlags are nil where they were not given, and empty to clear a setting. The lists
-// are not pointers, of which the parser would keep only the last flag's.
+// subscriptionFlags are nil where they were not given, and empty to clear a setting. The lists are not
+// pointers, because the parser keeps only the last of a repeated flag in a pointer to a list.
 type subscriptionFlags struct {
 	Description *string  `placeholder:"TEXT" help:"What it is for."`
 	EventTypes  []string `placeholder:"TYPE,..." help:"The types that it wants: names, or patterns such as invoice.*. All by default."`
@@ -161,7 +161,7 @@ func (c updateSubscription) Run(ctx context.Context, term terminal, tenant clien
 	return c.showSubscription(term)(tenant.UpdateSubscription(ctx, c.ID, change))
 }
 
-// checkIsPombo keeps the key from a customer's endpoint that was given as --url by mistake.
+// checkIsPombo keeps the API key from being sent to a customer's endpoint that was given as --url by mistake.
 func checkIsPombo(ctx context.Context, url string) error {
 	stranger, err := client.New(url, "none", briefly)
 	if err != nil {

@@ -56,7 +56,7 @@ func (c importSubscriptions) Run(ctx context.Context, term terminal, parent *sub
 	if err != nil {
 		return err
 	}
-	service, err := parent.connect() // with the client's own patience, which rides out a restart
+	service, err := parent.connect() // with the client's default retries, which outlast a restart
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,8 @@ func conditionOf(s subscriptions.View) verdict {
 	return verdict{Tone: "good", Label: "Healthy"}
 }
 
-// replyOf takes the statuses other than 2xx that the subscription counts as delivered.
+// replyOf judges an attempt's reply. successes are the statuses other
+// than 2xx that the subscription counts as delivered.
 func replyOf(a history.Attempt, successes []int) verdict {
 	if a.StatusCode == nil {
 		return verdict{"bad", "No answer", "Check that the host is reachable from the internet, has a valid certificate, and answers within the timeout."}

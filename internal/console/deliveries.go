@@ -36,7 +36,7 @@ type deliveriesPage struct {
 	EventExists bool // though none of its deliveries is listed
 }
 
-// unlessMissing takes it as no error that something was not found.
+// unlessMissing drops a "not found" error.
 func unlessMissing(err error) error {
 	if problem.Is(err, http.StatusNotFound) {
 		return nil

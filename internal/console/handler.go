@@ -133,7 +133,7 @@ func (v *visit) readFields(limit int) error {
 	return nil
 }
 
-// An outage fails every request in the same way.
+// outageLog limits how often an outage is logged, since it fails every request in the same way.
 var outageLog = rate.Sometimes{Interval: time.Second}
 
 func (c *console) refuse(v *visit, r route, err error) {

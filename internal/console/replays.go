@@ -67,7 +67,7 @@ func (c *console) replayProgress(v *visit) (err error) {
 // How long after a resume the pages recall that a subscription was disabled.
 const reminderLife = 7 * 24 * time.Hour
 
-// lastDisabled returns the latest time for which a subscription was disabled, if that ended of late.
+// lastDisabled returns the latest period in which a subscription was disabled, if that ended within reminderLife.
 func lastDisabled(sub *subscriptions.Subscription) (span webhook.Span) {
 	if n := len(sub.PastDisabled); n > 0 && time.Since(sub.PastDisabled[n-1].Until.UTC()) < reminderLife {
 		return sub.PastDisabled[n-1]
@@ -75,7 +75,7 @@ func lastDisabled(sub *subscriptions.Subscription) (span webhook.Span) {
 	return span
 }
 
-// unreplayed returns the time for which a subscription was disabled, unless a replay has covered it.
+// unreplayed returns the period from lastDisabled, unless a replay has covered it.
 func unreplayed(sub *subscriptions.Subscription, replays []delivery.Progress) *webhook.Span {
 	span := lastDisabled(sub)
 	covers := func(p delivery.Progress) bool {

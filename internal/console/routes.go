@@ -17,7 +17,7 @@ import (
 	"github.com/pombo/pombo/internal/problem"
 )
 
-// Parts are what the pages stand on.
+// Parts are the pages' dependencies.
 type Parts struct {
 	api.Services
 	SignatureHeader string

@@ -12,7 +12,8 @@ import (
 	"github.com/pombo/pombo/internal/problem"
 )
 
-// Each has a cookie of its own, so that an operator can open a tenant's portal and stay signed in.
+// cookieName differs between the console and the portal, so that an
+// operator can open a tenant's portal and stay signed in.
 func (v *visit) cookieName() string {
 	if v.InPortal() {
 		return "pombo_portal"
@@ -84,12 +85,13 @@ func (c *console) turnAway(v *visit) error {
 func (c *console) signIn(v *visit) error {
 	session, err := c.startSession(v)
 	if v.Caller.Role == access.Tenant && session == "" && err == nil {
-		// The browser sends the cookie of an earlier session only to the tenant's own path.
+		// Sign in again at the tenant's own path. Only there does the browser send
+		// the cookie of its earlier session, which must be ended.
 		http.Redirect(v.w, v.Request, v.Home()+"/sign-in", http.StatusTemporaryRedirect)
 		return nil
 	}
 	if err == nil && v.session != "" {
-		err = c.Access.SignOut(v.Context(), v.session) // or it would outlive the new one's signing out
+		err = c.Access.SignOut(v.Context(), v.session) // or the earlier session would stay valid after the visitor signs out
 	}
 	if v.refused(err) {
 		v.Caller = access.Caller{}

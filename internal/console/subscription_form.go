@@ -58,7 +58,7 @@ func (c *console) subscriptionForm(v *visit) error {
 		if shown, err = c.Subscriptions.Show(v.Context(), sub); err != nil {
 			return err
 		}
-		// What follows the operator's defaults stays empty, and so goes on following them.
+		// A setting that uses the operator's default is shown empty, so that saving the form does not fix its value.
 		form.Existing, shown.Timeout, shown.RetrySchedule = &shown, sub.Timeout, sub.RetrySchedule
 	}
 	stored, err := valuesOf(shown)

@@ -29,7 +29,8 @@ type visit struct {
 	mistakes []*mistake
 }
 
-// Browsers resolve the tenants "." and ".." as they do directories, escaped or not. No id holds this mark.
+// dotGuard goes before the tenant ids "." and ".." in a path, since browsers resolve those as
+// directories even when they are escaped. No id contains this character.
 const dotGuard = "!"
 
 func segmentOf(tenant string) string {

@@ -60,7 +60,7 @@ func (a *actors) receive(w http.ResponseWriter, request *http.Request) {
 	w.WriteHeader(status)
 }
 
-// observe tells of the requests that receiverkit keeps from receive.
+// observe reports the requests that receiverkit does not pass on to receive.
 func (a *actors) observe(result receiverkit.Result) {
 	switch result.Outcome {
 	case receiverkit.Duplicate:
@@ -71,7 +71,7 @@ func (a *actors) observe(result receiverkit.Result) {
 	}
 }
 
-// publish speaks first, because a webhook can arrive before the publisher has its answer.
+// publish prints its line before the call, because a webhook can arrive before the publisher has its answer.
 func (a *actors) publish(ctx context.Context, ids ...string) error {
 	var events []client.Event
 	for _, id := range ids {

@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// scenePatience is generous, since a scene that goes as told never waits it out.
+// scenePatience is generous, since only a scene that fails waits this long.
 const scenePatience = time.Minute
 
-// Tour plays every scene and writes its timeline to out. It fails if one does not go as told.
+// Tour plays every scene and writes its timeline to out. It fails if one does not go as expected.
 func Tour(ctx context.Context, out io.Writer) error {
 	return play(ctx, out, scenes)
 }

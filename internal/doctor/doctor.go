@@ -35,7 +35,7 @@ type Finding struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// Patient is a service's stores, with its encryption keys.
+// Patient is what the doctor examines: a service's database, its Redis and its encryption keys.
 type Patient struct {
 	Store *store.Store
 	Redis redis.UniversalClient // nil if the private one is not running

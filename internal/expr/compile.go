@@ -13,7 +13,7 @@ import (
 	"github.com/pombo/pombo/internal/problem"
 )
 
-// CEL keeps the name "type" for itself, so the variable goes by another inside.
+// CEL reserves the name "type", so the variable is renamed to this before the expression is checked.
 const typeVariable = "@type"
 
 // A language is the CEL that one setting takes.

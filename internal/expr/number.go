@@ -88,7 +88,7 @@ func exactly(v ref.Val) *big.Rat {
 	return exact
 }
 
-// fraction is exactly, paid for along with one operation on it.
+// fraction calls exactly, and charges for the conversion and for one operation on the result.
 func (e *evaluation) fraction(v ref.Val) *big.Rat {
 	exact := exactly(v)
 	if e.Spend(2 * callCost); exact != nil {

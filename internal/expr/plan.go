@@ -17,7 +17,7 @@ type node func(*evaluation) ref.Val
 type planner struct {
 	*language
 	tree        *ast.AST
-	literals    map[int64]ref.Val // as written, where the tree has a disguise
+	literals    map[int64]ref.Val // the original literals, where disguiseNumber has replaced them
 	conversions map[int64]string  // likewise
 	scope       []string          // the loop variables in reach, by their place in evaluation.locals
 	locals      int

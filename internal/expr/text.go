@@ -54,7 +54,7 @@ func (e *evaluation) occurrences(args []ref.Val, limit int) int64 {
 	return found
 }
 
-// cel-go compares the whole part wherever its first character is.
+// prepareSearch charges for the worst case: cel-go compares the whole substring wherever its first character occurs.
 func prepareSearch(e *evaluation, args []ref.Val) {
 	e.Spend(byteLength(args[0]))
 	first, _ := utf8.DecodeRuneInString(textOf(args[1]))

@@ -70,7 +70,7 @@ func valueAt(document *jsonindex.Document, n jsonindex.Node) ref.Val {
 	}
 }
 
-// read is valueAt, paid for.
+// read calls valueAt, and charges for it.
 func (e *evaluation) read(document *jsonindex.Document, n jsonindex.Node) ref.Val {
 	e.Spend(lookupCost)
 	if document.Kind(n) == '0' {

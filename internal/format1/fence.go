@@ -36,7 +36,8 @@ const (
 	oldNodesPatience = 12 * time.Second
 )
 
-// awaitNoOldNodes takes a Redis that refuses to answer a question as having no node to show.
+// awaitNoOldNodes waits for format 1's nodes to stop. If Redis refuses a
+// command that would show them, it assumes that there are none.
 func awaitNoOldNodes(ctx context.Context, client redis.UniversalClient) error {
 	inspector, deadline := asynq.NewInspectorFromRedisClient(client), time.Now().Add(oldNodesPatience)
 	for {

@@ -119,7 +119,8 @@ func (u Upgrade) findArchive(ctx context.Context, from source) (*archive, error)
 	return archiveAt(ctx, from.archiveFile, from.Archive)
 }
 
-// refusal comes before the fence, so that the earlier release can still run after one.
+// refusal says why the upgrade cannot start, if it cannot. It runs before the
+// fence, so that the earlier release can still run after a refusal.
 func (u Upgrade) refusal(from source, older *archive, fingerprints []string, instance string) error {
 	switch {
 	case from.Format != "1" && from.Format != "2":

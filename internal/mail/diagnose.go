@@ -8,8 +8,8 @@ import (
 	"github.com/pombo/pombo/internal/webhook"
 )
 
-// An attempt's error can hold an endpoint's words, such as the names in its certificate.
-// So it only chooses one of these, the first whose sign it has.
+// An attempt's error can quote the endpoint, as with the names in its certificate, so it never goes
+// into a mail. It only selects the first of these causes whose sign it contains.
 var causes = []struct{ sign, cause, remedy string }{
 	{"auth.token_url", "no OAuth token could be had", "Check the token URL, the client id and the client secret."},
 	{"address refused", "its address is not allowed", "Point the host at a public address."},

@@ -32,7 +32,7 @@ func newsOf(s *webhook.Subscription, last report, failingBy webhook.Time) (curre
 	case s.Status != webhook.Active:
 		return last, false
 	case since != 0 && since <= failingBy:
-		// A success between two runs of failures that no mail told of does not make the second one news.
+		// If the last mail already said "failing", a new run of failures is not news: no mail told of the recovery in between.
 		return report{failing, since}, last.Condition != failing
 	case s.UnhealthySince() != 0:
 		return last, false

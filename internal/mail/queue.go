@@ -81,7 +81,8 @@ func (m *Mailer) enqueueAlerts(tx *sqldb.Tx, tenant webhook.TenantID, profile we
 	}
 }
 
-// enqueue keeps the due time of a row that has one, since that may be a claim or a cap.
+// enqueue does not move the due time of a row that has one, since that time
+// may be the end of a node's claim or of a wait for a cap.
 func enqueue(tx *sqldb.Tx, tenant webhook.TenantID, kind kind, address string, due webhook.Time) {
 	tx.Exec(`INSERT INTO pombo_mail (tenant, kind, recipient, due, again, deferrals, told) VALUES ($1, $2, $3, $4, 0, 0, '{}')
 		ON CONFLICT (tenant, kind, recipient) DO UPDATE SET again = 1, due = CASE WHEN pombo_mail.due = 0 THEN excluded.due ELSE pombo_mail.due END`,
@@ -124,7 +125,8 @@ func (m *Mailer) finish(tx *sqldb.Tx, j *job, known told) {
 	tx.Exec("UPDATE pombo_mail SET due = again * $5, deferrals = 0, told = $6 WHERE "+isJob+" AND due = $4",
 		j.tenant, j.kind, j.recipient, j.claim, m.store.Now().Add(m.config.Gather), string(document))
 	tx.Exec("DELETE FROM pombo_mail WHERE "+isJob+" AND due = 0 AND told = '{}'", j.tenant, j.kind, j.recipient)
-	// An endpoint that failed again before its recovery was mailed is no longer watched, and must be.
+	// Watch every endpoint that the address believes to be failing or disabled. One that
+	// recovered, and failed again before that was mailed, has dropped off the list.
 	for number := range known {
 		tx.Exec("INSERT INTO pombo_mail_watched (tenant, number, unhealthy_since) VALUES ($1, $2, 0) ON CONFLICT DO NOTHING", j.tenant, number)
 	}

@@ -46,7 +46,8 @@ type mark struct {
 	writers  []string
 }
 
-// A hold sets a tenant's rows aside while pombo refuses them, so that they stay out of others' pages.
+// A hold sets a tenant's rows aside while pombo refuses them, so that
+// they do not fill the pages and delay other tenants.
 type hold struct {
 	floor    int64
 	until    time.Time

@@ -4,5 +4,5 @@ package redisx
 
 import "syscall"
 
-// These systems cannot; the next start ends the orphan.
+// These systems cannot end a child when its parent dies, so the next start ends the orphan.
 func dieWithParent(*syscall.SysProcAttr) {}

@@ -20,7 +20,7 @@ func NewLog(out io.Writer, format string, level slog.Level) (log *slog.Logger, f
 	return slog.New(slog.NewJSONHandler(buffer, options)), buffer.flush
 }
 
-// logBuffer spares each attempt's line a system call of its own.
+// logBuffer gathers lines, so that each attempt's line does not cost a system call.
 type logBuffer struct {
 	mutex   sync.Mutex
 	out     io.Writer

@@ -66,7 +66,7 @@ const (
 // Delivery is one event for one subscription.
 type Delivery struct {
 	DeliveryKey
-	FirstDue Time  // the time of its event's place
+	FirstDue Time  // when its event first fell due
 	KeyHash  int64 // of its event's ordering key
 	Size     int   // of its event's data
 
@@ -99,8 +99,8 @@ func NewDelivery(event *Event, number int) Delivery {
 // Place returns where the delivery stands among those with its ordering key.
 func (d *Delivery) Place() Place { return Place{d.FirstDue, d.Position} }
 
-// IsDue reports whether a delivery with this key may be sent by now. One that is due
-// at its own position always may, even if the clock has been set back since.
+// IsDue reports whether a delivery with this key may be sent by now. One that was due as soon
+// as it was accepted always may, even if the clock has been set back since.
 func (k DeliveryKey) IsDue(due, now Time) bool { return due <= now || due == k.Position }
 
 // Backlog returns what the delivery counts against its tenant's quota, beside its event.

@@ -75,7 +75,8 @@ func (h *Health) AddFailure(failure Failure) {
 	h.LastFailure = failure
 }
 
-// Cleared returns the health with nothing held against the endpoint. What its latest attempts did stays true.
+// Cleared returns the health without its breaker, its hold and its run of
+// failures. It keeps the record of the latest attempts.
 func (h Health) Cleared() Health {
 	return Health{LastPacedAt: h.LastPacedAt, HealthySince: h.HealthySince, LastFailure: h.LastFailure}
 }

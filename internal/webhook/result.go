@@ -27,7 +27,8 @@ func (d *Delivery) Record(result *Result, now Time) {
 	}
 	switch {
 	case d.Revision != result.Delivery.Revision:
-		// A cancel or a replay stands, unless a canceled delivery did arrive.
+		// The delivery was canceled or replayed during the attempt. That change stays, except
+		// that a canceled delivery which did arrive counts as succeeded.
 		if d.Status != Pending && result.Status == Succeeded {
 			d.finish(Succeeded, "", now)
 		}

@@ -57,7 +57,7 @@ func (s *Subscription) WasDisabled(at Position) bool {
 // State is the part of a Subscription that no query selects by. It is stored as JSON.
 type State struct {
 	Created        Time   `json:"created,omitzero"`       // later than every event that was accepted without it
-	PastDisabled   []Span `json:"past_disabled,omitzero"` // the latest times for which it was disabled
+	PastDisabled   []Span `json:"past_disabled,omitzero"` // the latest periods in which it was disabled
 	StatusSince    Time   `json:"status_since,omitzero"`
 	DisabledReason string `json:"disabled_reason,omitzero"`
 	Health         Health `json:"health,omitzero"`
@@ -70,10 +70,10 @@ type State struct {
 
 	FilterErrors    int    `json:"filter_errors,omitzero"`
 	LastFilterError string `json:"last_filter_error,omitzero"`
-	FilterErrorEnds Time   `json:"filter_error_ends,omitzero"` // it may quote an event, so it is kept no longer than that
+	FilterErrorEnds Time   `json:"filter_error_ends,omitzero"` // when LastFilterError is cleared; it may quote an event, and must not outlast it
 
 	CertificateEnds Time `json:"certificate_ends,omitzero"` // when its client certificate expires
-	NextWarning     Time `json:"next_warning,omitzero"`     // of that
+	NextWarning     Time `json:"next_warning,omitzero"`     // when the next notice of that expiry is due
 
 	UnreportedFailures int            `json:"unreported_failures,omitzero"`
 	NextReport         Time           `json:"next_report,omitzero"` // no failure notice is raised before this

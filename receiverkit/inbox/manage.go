@@ -93,8 +93,8 @@ func (b *Inbox) Reprocess(ctx context.Context, id string) error {
 	})
 }
 
-// Prune deletes the Done or Failed entries received before a time, and returns how many. The inbox
-// no longer knows a copy of a pruned event for a duplicate.
+// Prune deletes the Done or Failed entries received before a time, and returns how many. The
+// inbox then no longer recognises a copy of such an event as a duplicate.
 func (b *Inbox) Prune(ctx context.Context, status Status, before time.Time) (int64, error) {
 	if status != Done && status != Failed {
 		return 0, fmt.Errorf("cannot prune %q entries: only done or failed ones", status)

@@ -60,7 +60,7 @@ type Reconciler struct {
 	options    Options
 }
 
-// New returns a Reconciler. The receiver's verifier must be Pombo, PomboRaw or Standard.
+// New returns a Reconciler. The receiver's verifier must be Pombo, PomboRaw, Profile or Standard.
 func New(feed Feed, receiver *receiverkit.Receiver, cursors Cursors, options Options) (*Reconciler, error) {
 	tenant, err := feed.tenant()
 	if err != nil {

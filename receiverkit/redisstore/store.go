@@ -15,7 +15,7 @@ import (
 	"github.com/pombo/pombo/receiverkit"
 )
 
-// An id's key holds its owner while it is being handled, and then this.
+// An id's key holds its owner while it is being handled, and this value afterwards.
 const finished = "finished"
 
 // go-redis may send a script twice; both are safe to repeat.

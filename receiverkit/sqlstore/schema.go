@@ -22,7 +22,7 @@ func (s *Store) CreateSchema(ctx context.Context, statements ...string) error {
 
 func (s *Store) create(ctx context.Context, statement string) error {
 	if s.dialect == Postgres {
-		// Even for an index that exists it would wait for every writer, and hold up all later ones.
+		// CREATE INDEX IF NOT EXISTS waits for every writer, and holds up later ones, even if the index exists.
 		if index := createsIndex.FindStringSubmatch(statement); index != nil {
 			if exists, err := s.hasIndex(ctx, index[1]); exists || err != nil {
 				return err

@@ -9,7 +9,7 @@ export interface WebhookEvent {
   timestamp: string;
   /** As `JSON.parse` reads it, which rounds integers past 2^53. `body` has every digit. */
   data: unknown;
-  /** pombo sent it as a test, so it tells of nothing that happened. */
+  /** pombo sent it as a test, so its data is only a sample. */
   test: boolean;
   /** The whole request's body, byte for byte. The events of a batch share it. */
   body: Uint8Array;

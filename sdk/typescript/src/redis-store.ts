@@ -4,7 +4,7 @@ import { defaultRetentionDays, type Store } from "./store.js";
 /** A client from ioredis, or from node-redis. */
 export type RedisClient = { call(command: string, ...args: string[]): Promise<unknown> } | { sendCommand(args: string[]): Promise<unknown> };
 
-// A key holds its owner while the event is being handled, and then this.
+// A key holds its owner while the event is being handled, and this value afterwards.
 const finished = "finished";
 // How long an event waits after its process has died. A live process renews its lease.
 const leaseMs = 30_000;
@@ -26,7 +26,7 @@ export function redisStore(client: RedisClient, { prefix = "pombo:received:", re
       reply.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }
-  // Asking for a retry of work that succeeded would make certain a duplicate that is merely possible.
+  // If the id cannot be marked, a duplicate is possible. Asking for a retry would make one certain.
   const warn = (error: unknown) => console.warn("pombo: could not update a webhook's id in Redis:", error);
 
   return {

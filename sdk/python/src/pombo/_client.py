@@ -39,7 +39,7 @@ class Pombo:
         return self._publish_batch(path, [(event, encode_event(event)) for event in events])
 
     def publish_across_tenants(self, events: Iterable[tuple[str, NewEvent]]) -> list[schema.Receipt]:
-        """Does as publish_batch, for pairs of a tenant and an event."""
+        """Works like publish_batch, for pairs of a tenant and an event."""
         encoded = [(event, encode_event(event, tenant=tenant)) for tenant, event in events]
         return self._publish_batch("/v1/events", encoded)
 
@@ -73,7 +73,7 @@ class Pombo:
 
 
 def segment(name: str) -> str:
-    # These would make the path another call's.
+    # These would turn the path into that of another call.
     if name in ("", ".", ".."):
         raise ValueError(f"{name!r} cannot be part of a path")
     return quote(name, safe="")

@@ -19,7 +19,7 @@ class Event:
     """When it happened, in RFC 3339. Empty for a raw body."""
     data: Any
     test: bool = False
-    """pombo sent it as a test, so it tells of nothing that happened."""
+    """pombo sent it as a test, so its data is only a sample."""
     body: bytes = field(repr=False)
     """The whole request's body, byte for byte. The events of a batch share it."""
     tx: Any = field(default=None, repr=False)

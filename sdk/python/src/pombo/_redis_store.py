@@ -11,7 +11,7 @@ from ._store import DEFAULT_RETENTION, StoreOutcome, Work
 
 log = logging.getLogger("pombo")
 
-# A key holds its owner while the event is being handled, and then this.
+# A key holds its owner while the event is being handled, and this value afterwards.
 FINISHED = "finished"
 # How long an event waits after its process has died. A live process renews its lease.
 LEASE_SECONDS = 30
@@ -48,7 +48,7 @@ class RedisStore:
         except BaseException:
             try_to(lambda: self._client.eval(RELEASE, 1, key, owner))
             raise
-        # Asking for a retry of work that succeeded would make certain a duplicate that is merely possible.
+        # If the id cannot be marked, a duplicate is possible. Asking for a retry would make one certain.
         try_to(lambda: self._client.set(key, FINISHED, px=self._retention))
         return "handled"
 
