@@ -84,7 +84,7 @@ func (s *Service) acceptNew(ctx context.Context, parts []part, isBatch bool) err
 	case ctx.Err() != nil || len(publications) == 0:
 		return ctx.Err() // a filter that ctx interrupted must not be recorded as failed
 	case deliveries > maxBatchDeliveries && isBatch:
-		return problem.TooLarge("events: the batch makes %d deliveries and may make %d; split it", deliveries, maxBatchDeliveries)
+		return problem.TooLarge("events: the batch makes %d deliveries, and the limit is %d; split it", deliveries, maxBatchDeliveries)
 	}
 	if err := s.Store.Accept(publications...); err != nil {
 		return err

@@ -77,7 +77,7 @@ func (s *Service) check(d *Draft) error {
 	case len(d.Data) == 0:
 		return problem.Invalid("data: is required; give any JSON value, null if there is nothing to say")
 	case len(d.Data) > s.config.MaxEventBytes:
-		return problem.TooLarge("data: has %d bytes and may have %d (--max-event-bytes); publish a link to it instead", len(d.Data), s.config.MaxEventBytes)
+		return problem.TooLarge("data: has %d bytes, and the limit is %d (--max-event-bytes); publish a link to it instead", len(d.Data), s.config.MaxEventBytes)
 	case input.TooDeep(d.Data, input.MaxDepth):
 		return problem.Invalid("data: nests too deeply; it may have %d levels", input.MaxDepth)
 	case len(d.OrderingKey) > orderingKeyBytes:

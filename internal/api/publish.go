@@ -53,7 +53,7 @@ func (a *api) publishAcross(c *call) error { return publishMany(a, c, a.Delivery
 
 func publishMany[T any](a *api, c *call, publish func(context.Context, delivery.BatchOf[T]) ([]delivery.Accepted, error)) error {
 	if c.Header.Get("Idempotency-Key") != "" {
-		return problem.Invalid("Idempotency-Key: cannot stand for a batch; leave it out, and give each event an id")
+		return problem.Invalid("Idempotency-Key: cannot be used with a batch; leave it out, and give each event an id")
 	}
 	var body struct {
 		Events delivery.BatchOf[T] `json:"events"`

@@ -55,7 +55,7 @@ type Settings struct {
 
 	MaxEventBytes    Bytes `group:"Limits:" default:"1MiB" help:"Largest data of one event."`
 	MaxSubscriptions int   `group:"Limits:" default:"100" help:"Subscriptions in one tenant."`
-	TenantBacklog    Bytes `group:"Limits:" placeholder:"SIZE" help:"One tenant's undelivered events. By default, a quarter of --max-database-size, or 10GiB where there is no limit."`
+	TenantBacklog    Bytes `group:"Limits:" placeholder:"SIZE" help:"One tenant's undelivered events. By default, a quarter of the database's limit, or 10GiB where it has none."`
 
 	LogLevel     slog.Level `group:"Telemetry:" default:"info" help:"debug, info (a line for each attempt), warn or error."`
 	LogFormat    string     `group:"Telemetry:" default:"json" enum:"json,text" help:"json or text, on standard error."`

@@ -23,9 +23,9 @@ type commands struct {
 	Demo         demoCommand         `cmd:"" group:"service" help:"See it work, in a few seconds and with nothing to set up."`
 	Serve        serveCommand        `cmd:"" group:"service" variables:"" help:"Run the service."`
 	Export       exportCommand       `cmd:"" group:"service" variables:"" help:"Back up everything to one file."`
-	Import       importCommand       `cmd:"" group:"service" variables:"" help:"Restore an export into an empty store."`
-	Doctor       doctorCommand       `cmd:"" group:"service" variables:"" help:"Check the set-up and the store, and say what to do."`
-	ResetSecrets resetSecretsCommand `cmd:"" group:"service" variables:"" help:"Go on after losing the encryption key, with new secrets."`
+	Import       importCommand       `cmd:"" group:"service" variables:"" help:"Restore an export into an empty database."`
+	Doctor       doctorCommand       `cmd:"" group:"service" variables:"" help:"Check the set-up and the database, and say what to do."`
+	ResetSecrets resetSecretsCommand `cmd:"" group:"service" variables:"" help:"Make new secrets after the encryption key is lost."`
 	Outbox       outboxCommand       `cmd:"" group:"service" help:"Print the SQL for the table that an application publishes through."`
 	Keygen       keygenCommand       `cmd:"" group:"service" help:"Make an API key and an encryption key."`
 

@@ -15,7 +15,7 @@ type listenCommand struct {
 	tenantFlags
 	ForwardTo    string `required:"" placeholder:"URL" help:"Where to post each event, such as localhost:3000/webhooks."`
 	Secret       string `env:"POMBO_SECRET" placeholder:"SECRET" help:"The secret to sign with. By default the subscription's, or a new one that is printed."`
-	Subscription string `short:"s" placeholder:"ID" help:"Act as this subscription: forward only what it wants, with its secret and its kind of body."`
+	Subscription string `short:"s" placeholder:"ID" help:"Forward only what this subscription wants, signed with its secret. If its body is raw, send the data alone."`
 	Type         string `placeholder:"TYPE" help:"Only events of this type."`
 	Insecure     bool   `help:"Accept any certificate from the local server, such as a self-signed one."`
 	signingFlags
@@ -104,7 +104,7 @@ func forwardURL(given string) (*url.URL, error) {
 		return nil, errors.New("--forward-to: give a URL such as http://localhost:3000/webhooks")
 	}
 	if target.User != nil {
-		return nil, errors.New("--forward-to: must not hold a user name or password, as no subscription's URL may")
+		return nil, errors.New("--forward-to: must not hold a user name or password")
 	}
 	return target, nil
 }

@@ -145,7 +145,7 @@ func awaitReplay(ctx context.Context, bar *progress, tenant client.Tenant, repla
 		pause(ctx, wait)
 		latest, err := tenant.Replay(ctx, replay.ID)
 		if err != nil {
-			return replay, fmt.Errorf("replay %s goes on in the service, unwatched: %w", replay.ID, err)
+			return replay, fmt.Errorf("stopped waiting for replay %s, which goes on in the service: %w", replay.ID, err)
 		}
 		replay = latest
 	}

@@ -46,7 +46,7 @@ func (t terminal) readAll(name string) ([]byte, error) {
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, client.MaxBatchBytes+1))
 	if len(content) > client.MaxBatchBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB, which no webhook is", name, client.MaxBatchBytes>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB, the limit for a webhook", name, client.MaxBatchBytes>>20)
 	}
 	return content, err
 }

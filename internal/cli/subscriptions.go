@@ -20,7 +20,7 @@ type subscriptionsCommand struct {
 	Get     getSubscription     `cmd:"" help:"Show a subscription and its health."`
 	Update  updateSubscription  `cmd:"" help:"Change the settings that are given."`
 	Delete  deleteSubscription  `cmd:"" help:"Delete a subscription, and cancel its pending deliveries."`
-	Pause   pauseSubscription   `cmd:"" help:"Have its deliveries wait."`
+	Pause   pauseSubscription   `cmd:"" help:"Make its deliveries wait until it is resumed."`
 	Resume  resumeSubscription  `cmd:"" help:"Make a paused or disabled subscription active, and close its breaker."`
 	Test    testSubscription    `cmd:"" help:"Send a sample event now, once. Fails unless the endpoint takes it."`
 	Preview previewSubscription `cmd:"" help:"Show what it would get for an event, and send nothing."`

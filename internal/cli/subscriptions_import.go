@@ -117,7 +117,7 @@ func tallyRows(rows []*importRow) (result importResult, fresh []*importRow) {
 	added := map[string]int{}
 	for _, row := range rows {
 		if row.Err == nil && row.check.New && added[row.Tenant] >= row.check.Spare {
-			row.Err = fmt.Errorf("tenant %s has room for %s, which earlier rows take; raise --max-subscriptions", row.Tenant, count(row.check.Spare, "more subscription"))
+			row.Err = fmt.Errorf("tenant %s has room for %s, and earlier rows use that up; raise --max-subscriptions", row.Tenant, count(row.check.Spare, "more subscription"))
 		}
 		switch {
 		case row.Err != nil:

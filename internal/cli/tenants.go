@@ -12,7 +12,7 @@ type tenantsCommand struct {
 	connection
 	List   listTenants  `cmd:"" default:"withargs" help:"List tenants, with their health. This is the default."`
 	Get    getTenant    `cmd:"" help:"Show a tenant's name, addresses and metadata."`
-	Update updateTenant `cmd:"" help:"Change those that are given."`
+	Update updateTenant `cmd:"" help:"Change a tenant's name, addresses or metadata."`
 }
 
 func (tenantsCommand) Help() string {

@@ -35,7 +35,7 @@ func (e *evaluation) appendJSON(out []byte, v ref.Val) []byte {
 	case types.Int, types.Uint, types.Double, *number:
 		var finite bool
 		if out, finite = e.appendNumber(out, v); !finite {
-			e.Stop(errors.New("the result holds a number that is not finite, which JSON cannot"))
+			e.Stop(errors.New("the result holds a number that is not finite, which JSON cannot express"))
 		}
 	case *stored:
 		out = v.document.AppendCompact(out, v.node, e.resultLimit())
@@ -58,7 +58,7 @@ func (e *evaluation) appendJSON(out []byte, v ref.Val) []byte {
 		}
 		out = append(out, '}')
 	default:
-		e.Stop(fmt.Errorf("the result holds a %s, which JSON cannot", v.Type().TypeName()))
+		e.Stop(fmt.Errorf("the result holds a %s, which JSON cannot express", v.Type().TypeName()))
 	}
 	e.checkSize(int64(len(out)))
 	return out

@@ -70,7 +70,7 @@ func readPage(tx *sqldb.Tx, query string, after int64, tenants string, limit, ma
 			break
 		}
 		if r.fault = r.parse(fields, data); size > maxEventBytes {
-			r.fault = problem.TooLarge("data: has %d bytes and may have %d (--max-event-bytes); publish a link to it instead", size, maxEventBytes)
+			r.fault = problem.TooLarge("data: has %d bytes, and the limit is %d (--max-event-bytes); publish a link to it instead", size, maxEventBytes)
 		}
 		rows = append(rows, r)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	errTooLarge   = fmt.Errorf("the value is larger than %d MiB, which no request may be", client.MaxBatchBytes>>20)
+	errTooLarge   = fmt.Errorf("the value is larger than %d MiB, the limit for a request", client.MaxBatchBytes>>20)
 	errCutShort   = errors.New("not JSON: the file ends before a quote or a bracket is closed")
 	errCells      = errors.New("not JSON: the line holds several values, as a row of a table does; give each value a line of its own, or make each row a JSON object")
 	errAfterArray = errors.New("there is more after the array's end; give one array, or values in a row (data that is itself an array goes inside an outer one)")
