@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// postgresSession holds writes back, and sends them with the next query or the commit.
+// postgresSession holds statements back, and sends them together at the next flush.
 type postgresSession struct {
 	database *postgres
 	ctx      context.Context
@@ -31,6 +32,9 @@ func (s *postgresSession) set(settings string) {
 
 func (s *postgresSession) flush() error {
 	batch := s.held
+	if batch.Len() == 0 {
+		return nil
+	}
 	s.held = &pgx.Batch{}
 	err := s.conn.SendBatch(s.ctx, batch).Close()
 	if IsReadOnly(err) {
@@ -58,7 +62,7 @@ func (s *postgresSession) query(statement string, args []any, found func(scanner
 		rows.Close()
 		return rows.Err()
 	})
-	return s.flush()
+	return nil
 }
 
 func (s *postgresSession) execEach(statement string, inputs Inputs, changed func(int)) error {
@@ -96,6 +100,7 @@ func (s *postgresSession) hasTable(name string) (found bool, err error) {
 		found = true
 		return false
 	})
+	err = cmp.Or(err, s.flush())
 	return found, err
 }
 

@@ -157,6 +157,8 @@ func (c *sqliteConn) hasTable(name string) (found bool, err error) {
 	return found, err
 }
 
+func (c *sqliteConn) flush() error { return nil }
+
 func (c *sqliteConn) lock(string) error { return nil }
 
 func (c *sqliteConn) commit() error {

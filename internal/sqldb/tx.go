@@ -14,7 +14,7 @@ type Tx struct {
 	err     error
 }
 
-// A session is a connection in use. It may hold writes back until the next query
+// A session is a connection in use. It may hold statements back until the next flush
 // or the commit, so that they share a round trip.
 type session interface {
 	exec(statement string, args []any) error
@@ -22,6 +22,7 @@ type session interface {
 	insert(upToValues string, rows Inputs) error
 	query(statement string, args []any, found func(scanner) bool) error
 	queryEach(statement string, inputs Inputs, found func(input int, row scanner) bool) error
+	flush() error
 	hasTable(name string) (bool, error)
 	lock(name string) error
 	commit() error
@@ -88,6 +89,7 @@ func (tx *Tx) UpdateEach(statement string, inputs Inputs) (changed []bool) {
 	if tx.err == nil && len(inputs) > 0 {
 		tx.err = tx.session.execEach(statement, inputs, func(input int) { changed[input] = true })
 	}
+	tx.Await()
 	return changed
 }
 
@@ -133,6 +135,7 @@ func (tx *Tx) Query(statement string, args ...any) iter.Seq[Row] {
 		if tx.err == nil {
 			tx.Fail(tx.session.query(statement, plain(args), func(row scanner) bool { return yield(Row{tx, row}) && tx.err == nil }))
 		}
+		tx.Await()
 	}
 }
 
@@ -142,7 +145,26 @@ func (tx *Tx) QueryEach(statement string, inputs Inputs) iter.Seq2[int, Row] {
 	return func(yield func(int, Row) bool) {
 		if tx.err == nil && len(inputs) > 0 {
 			tx.Fail(tx.session.queryEach(statement, inputs, func(input int, row scanner) bool { return yield(input, Row{tx, row}) && tx.err == nil }))
+			tx.Await()
 		}
+	}
+}
+
+// Ask is QueryEach for rows that are not needed yet, which saves a round trip. They have
+// been given to found once Await, UpdateEach or Query returns. found must not use tx.
+func (tx *Tx) Ask(statement string, inputs Inputs, found func(input int, row Row)) {
+	if tx.err == nil && len(inputs) > 0 {
+		tx.Fail(tx.session.queryEach(statement, inputs, func(input int, row scanner) bool {
+			found(input, Row{tx, row})
+			return tx.err == nil
+		}))
+	}
+}
+
+// Await returns once all that was asked has been answered.
+func (tx *Tx) Await() {
+	if tx.err == nil {
+		tx.Fail(tx.session.flush())
 	}
 }
 

@@ -71,10 +71,10 @@ func (s *Store) acceptGroup(ctx context.Context, group []*acceptance) {
 			all, tenants = append(all, p), append(tenants, p.TenantID)
 		}
 	}
-	err := s.change(ctx, tenants, func(c *change) error {
+	taken := map[callerID]bool{}
+	err := s.changeAfter(ctx, tenants, func(tx *sqldb.Tx) { askTakenIDs(tx, all, taken) }, func(c *change) error {
 		var events []*webhook.Event
 		var deliveries []webhook.Delivery
-		taken := c.takenIDs(all)
 		for i, a := range group {
 			if refusals[i] = s.refusalOf(c, a, taken); refusals[i] != nil {
 				continue
@@ -98,8 +98,8 @@ type callerID struct {
 	id     string
 }
 
-// takenIDs returns those of the callers' ids that stored events have.
-func (c *change) takenIDs(group []*Publication) map[callerID]bool {
+// askTakenIDs marks those of the callers' ids that stored events have.
+func askTakenIDs(tx *sqldb.Tx, group []*Publication, taken map[callerID]bool) {
 	var ids []callerID
 	var inputs sqldb.Inputs
 	for _, p := range group {
@@ -110,11 +110,7 @@ func (c *change) takenIDs(group []*Publication) map[callerID]bool {
 			}
 		}
 	}
-	taken := map[callerID]bool{}
-	for i := range c.QueryEach("SELECT 1 FROM pombo_event_log WHERE "+hasCallerID, inputs) {
-		taken[ids[i]] = true
-	}
-	return taken
+	tx.Ask("SELECT 1 FROM pombo_event_log WHERE "+hasCallerID, inputs, func(i int, _ sqldb.Row) { taken[ids[i]] = true })
 }
 
 func (s *Store) refusalOf(c *change, a *acceptance, taken map[callerID]bool) (refusal error) {

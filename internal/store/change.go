@@ -22,6 +22,11 @@ type change struct {
 }
 
 func (s *Store) change(ctx context.Context, tenants []webhook.TenantID, work func(*change) error) error {
+	return s.changeAfter(ctx, tenants, func(*sqldb.Tx) {}, work)
+}
+
+// changeAfter is a change whose first questions share the round trip of its locks, and are answered under them.
+func (s *Store) changeAfter(ctx context.Context, tenants []webhook.TenantID, ask func(*sqldb.Tx), work func(*change) error) error {
 	// Locks are taken in order, so that two changes cannot wait for each other.
 	var ids sqldb.Inputs
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(tenants))) {
@@ -32,10 +37,12 @@ func (s *Store) change(ctx context.Context, tenants []webhook.TenantID, work fun
 			Tx: tx, tenants: make(map[webhook.TenantID]*webhook.Tenant, len(ids)),
 			subscriptions: map[webhook.SubscriptionKey]*webhook.Subscription{}, pendingAdded: map[webhook.SubscriptionKey]int{},
 		}
-		for _, row := range tx.QueryEach("SELECT "+tenantColumns+" FROM pombo_tenants WHERE id = $1 FOR UPDATE", ids) {
+		tx.Ask("SELECT "+tenantColumns+" FROM pombo_tenants WHERE id = $1 FOR UPDATE", ids, func(_ int, row sqldb.Row) {
 			tenant := scanTenant(row)
 			c.tenants[tenant.ID] = tenant
-		}
+		})
+		ask(tx)
+		tx.Await()
 		c.now = s.Now()
 		if err := work(c); err != nil {
 			return err

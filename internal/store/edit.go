@@ -35,6 +35,7 @@ func (e *edit) pendingAdded() int {
 // the usage, the notices of failure, and the release of ordering keys. It skips any delivery that
 // is no longer as it was before its edit, which cannot happen to one read in this change.
 func (c *change) saveEdits(edits []edit) (saved, skipped []edit) {
+	pending, blocked := c.askPending(edits), c.askBlocked(edits)
 	saved, skipped = c.writeEdits(edits)
 	var finished []edit
 	for _, e := range saved {
@@ -48,8 +49,8 @@ func (c *change) saveEdits(edits []edit) (saved, skipped []edit) {
 		}
 		c.countUsage(e)
 	}
-	c.recountEvents(saved)
-	c.unblockAfter(finished)
+	c.recountEvents(saved, pending)
+	c.unblockAfter(finished, blocked)
 	c.countReplayed(finished)
 	for _, e := range finished {
 		if e.after.Status == webhook.Failed {
@@ -89,31 +90,32 @@ func (c *change) writeEdits(edits []edit) (saved, skipped []edit) {
 	return saved, skipped
 }
 
-// recountEvents adds an event to its tenant's backlog when it gets its first
-// pending delivery, and takes it out when it loses its last.
-func (c *change) recountEvents(edits []edit) {
-	type count struct{ size, added, pending int }
-	var keys sqldb.Inputs
+// askPending counts the pending deliveries of each event for which the edits may change that number.
+func (c *change) askPending(edits []edit) map[webhook.EventKey]int {
 	var events []webhook.EventKey
-	counts := map[webhook.EventKey]*count{}
-	for _, e := range edits {
-		if key := e.after.Event(); e.pendingAdded() != 0 {
-			if counts[key] == nil {
-				counts[key], events = &count{size: e.after.Size}, append(events, key)
-				keys.Add(key.Position, key.TenantID)
-			}
-			counts[key].added += e.pendingAdded()
+	pending := make(map[webhook.EventKey]int, len(edits))
+	for i := range edits {
+		key := edits[i].after.Event()
+		if _, listed := pending[key]; !listed && edits[i].pendingAdded() != 0 {
+			pending[key], events = 0, append(events, key)
 		}
 	}
-	for i, row := range c.QueryEach("SELECT COUNT(*) FROM pombo_delivery_log WHERE position = $1 AND tenant = $2 AND finished = 0", keys) {
-		row.Scan(&counts[events[i]].pending)
-	}
-	for key, n := range counts {
-		switch weight := int64(n.size + webhook.BacklogPerEvent); n.pending {
-		case n.added:
-			c.tenants[key.TenantID].Backlog += weight
-		case 0:
-			c.tenants[key.TenantID].Backlog -= weight
-		}
+	c.Ask("SELECT COUNT(*) FROM pombo_delivery_log WHERE "+isEvent+" AND finished = 0", inputsOf(events), func(i int, row sqldb.Row) {
+		var count int
+		row.Scan(&count)
+		pending[events[i]] = count
+	})
+	return pending
+}
+
+// recountEvents adds an event to its tenant's backlog when it gets its first pending
+// delivery, and takes it out when it loses its last. pending is from before the edits.
+func (c *change) recountEvents(edits []edit, pending map[webhook.EventKey]int) {
+	for i := range edits {
+		d := &edits[i].after
+		before := pending[d.Event()]
+		after := before + edits[i].pendingAdded()
+		pending[d.Event()] = after
+		c.tenants[d.TenantID].Backlog += int64((min(after, 1) - min(before, 1)) * (d.Size + webhook.BacklogPerEvent))
 	}
 }

@@ -27,26 +27,40 @@ func (c *change) block(blocks []Block) {
 	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'blocked' WHERE "+isDelivery+" AND stage || '' = $4 AND due = $5", blocked)
 }
 
+// askBlocked finds which subscriptions of the edits have a blocked delivery. Most have none, which one lookup each shows.
+func (c *change) askBlocked(edits []edit) map[webhook.SubscriptionKey]bool {
+	var keys []webhook.SubscriptionKey
+	var inputs sqldb.Inputs
+	blocked := map[webhook.SubscriptionKey]bool{}
+	for i := range edits {
+		key := edits[i].after.SubscriptionKey
+		if _, listed := blocked[key]; !listed {
+			keys = append(keys, key)
+			inputs.Add(key.TenantID, key.Number)
+		}
+		blocked[key] = blocked[key] || edits[i].after.Stage == webhook.Blocked
+	}
+	c.Ask("SELECT 1 FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND stage = 'blocked' AND stage <> '' ORDER BY due LIMIT 1",
+		inputs, func(i int, _ sqldb.Row) { blocked[keys[i]] = true })
+	return blocked
+}
+
 // unblockAfter passes the ordering key of each finished delivery on: the earliest
 // delivery that is blocked on that key becomes untried again, or several for a batch.
-func (c *change) unblockAfter(finished []edit) {
-	var subscriptions, lines, heirs sqldb.Inputs
-	var counts []map[int64]int // by the index of the subscription, and then by key
-	indexes := map[webhook.SubscriptionKey]int{}
-	for _, e := range finished {
-		key := e.after.SubscriptionKey
-		if _, listed := indexes[key]; !listed {
-			indexes[key], counts = len(counts), append(counts, map[int64]int{})
-			subscriptions.Add(key.TenantID, key.Number)
-		}
-		counts[indexes[key]][e.after.KeyHash] = max(1, e.heirs)
+func (c *change) unblockAfter(finished []edit, blocked map[webhook.SubscriptionKey]bool) {
+	type line struct {
+		webhook.SubscriptionKey
+		keyHash int64
 	}
-	// Most subscriptions have nothing blocked, which one lookup each shows.
-	const anyBlocked = "SELECT 1 FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND stage = 'blocked' AND stage <> '' ORDER BY due LIMIT 1"
-	for i := range c.QueryEach(anyBlocked, subscriptions) {
-		for keyHash, count := range counts[i] {
-			lines.Add(subscriptions[i][0], subscriptions[i][1], keyHash, count)
+	counts := map[line]int{}
+	for _, e := range finished {
+		if blocked[e.after.SubscriptionKey] {
+			counts[line{e.after.SubscriptionKey, e.after.KeyHash}] = max(1, e.heirs)
 		}
+	}
+	var lines, heirs sqldb.Inputs
+	for l, count := range counts {
+		lines.Add(l.TenantID, l.Number, l.keyHash, count)
 	}
 	const firstBlocked = `SELECT position FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND key_hash = $3
 		AND ` + inKeyIndex + ` AND stage || '' = 'blocked' ORDER BY first_due, position LIMIT $4`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/webhook"
 )
 
@@ -42,8 +43,13 @@ func (p *Progress) tenants() (ids []webhook.TenantID) {
 // Once the lease has passed to another owner, only the results of attempts that are
 // still listed as in flight count. The new owner makes the others again.
 func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (recorded []webhook.Delivery, err error) {
-	err = s.change(ctx, p.tenants(), func(c *change) error {
-		owner := c.Get("SELECT 1 FROM pombo_leases WHERE partition = $1 AND epoch = $2 FOR SHARE", lease.Number, lease.Epoch).Scan(new(int))
+	owner := false
+	askLease := func(tx *sqldb.Tx) {
+		var key sqldb.Inputs
+		key.Add(lease.Number, lease.Epoch)
+		tx.Ask("SELECT 1 FROM pombo_leases WHERE partition = $1 AND epoch = $2 FOR SHARE", key, func(int, sqldb.Row) { owner = true })
+	}
+	err = s.changeAfter(ctx, p.tenants(), askLease, func(c *change) error {
 		results := p.Results
 		if owner {
 			listFlights(c.Tx, lease, p.Flights)
