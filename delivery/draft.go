@@ -2,14 +2,13 @@ package delivery
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"

@@ -2,11 +2,10 @@ package delivery
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net/http"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"

@@ -3,9 +3,8 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"errors"
-
 	"encoding/json/jsontext"
+	"errors"
 
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/expr"

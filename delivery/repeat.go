@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"maps"
 	"net/http"
 	"slices"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/webhook"

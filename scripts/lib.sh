@@ -22,6 +22,12 @@ require_go() {
 	have go || die "Go is not on PATH: install it from https://go.dev/dl/"
 }
 
+# Most systems package an older Node.js, so it is not installed here.
+require_node() {
+	{ have node && have npm && [ "$(node -p 'parseInt(process.versions.node)')" -ge 26 ]; } ||
+		die "Node.js 26 or later is not on PATH: install it from https://nodejs.org/"
+}
+
 as_root() {
 	if [ "$(id -u)" -eq 0 ]; then
 		"$@"
@@ -55,8 +61,6 @@ packages_for() {
 	Firefox/brew) echo --cask firefox ;;
 	Firefox/apt-get | Firefox/apk) echo firefox-esr ;;
 	Firefox/*) echo firefox ;;
-	Node.js/brew) echo node ;;
-	Node.js/*) echo nodejs npm ;;
 	Python/pacman) echo python ;;
 	Python/*) echo python3 ;;
 	nginx/*) echo nginx ;;

@@ -3,10 +3,9 @@ package subscriptions
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"net/url"
 	"slices"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/store"

@@ -3,6 +3,7 @@ package subscriptions
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"hash/crc32"
 	"maps"
@@ -10,8 +11,6 @@ import (
 	"reflect"
 	"slices"
 	"time"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/problem"

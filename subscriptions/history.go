@@ -2,7 +2,6 @@ package subscriptions
 
 import (
 	"context"
-
 	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/webhook"

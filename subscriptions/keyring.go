@@ -7,12 +7,11 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/signing"

@@ -3,11 +3,10 @@ package subscriptions
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"

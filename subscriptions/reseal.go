@@ -19,7 +19,7 @@ func (r *Registry) CheckKeys(ctx context.Context) (stale bool, err error) {
 	for _, fingerprint := range inUse {
 		position := r.config.Keyring.find(fingerprint)
 		if position < 0 {
-			return false, fmt.Errorf("the store uses an encryption key that this node lacks (fingerprint %s); "+
+			return false, fmt.Errorf("the database uses an encryption key that this node lacks (fingerprint %s); "+
 				"add it to --encryption-key, after the new one if you are rotating", fingerprint)
 		}
 		stale = stale || position > 0

@@ -128,7 +128,7 @@ func TestAQueueThatFillsRedisEmptiesItself(t *testing.T) {
 func TestADamagedTaskYieldsItsWholeItems(t *testing.T) {
 	items := []Item{itemOf(Accepted, 1, now()), itemOf(Due, 1<<40, 0)}
 	payload := encode(items)
-	for length := range len(payload) {
+	for length := range payload {
 		if got := decode(payload[:length]); len(got) > 1 || len(got) == 1 && got[0] != items[0] {
 			t.Fatalf("%d bytes gave %+v", length, got)
 		}

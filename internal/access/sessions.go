@@ -3,11 +3,10 @@ package access
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json/v2"
 	"net/http"
 	"strings"
 	"time"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/problem"
 	"github.com/pombo/pombo/internal/sqldb"

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json/v2"
 	"net/url"
 	"strings"
 	"time"
 	"unicode"
 
-	"encoding/json/v2"
 	"github.com/oklog/ulid/v2"
 
 	"github.com/pombo/pombo/internal/audit"

@@ -3,12 +3,11 @@ package api
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/internal/input"

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding"
+	"encoding/json/v2"
 	"errors"
 	"net/http"
 	"os"
 	"strconv"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"

@@ -1,12 +1,12 @@
 package api
 
 import (
+	"encoding/json/v2"
 	"math"
 	"net/http"
 	"strconv"
 	"time"
 
-	"encoding/json/v2"
 	"golang.org/x/time/rate"
 
 	"github.com/pombo/pombo/internal/input"

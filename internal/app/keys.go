@@ -60,7 +60,7 @@ func (a *App) settleKeys(ctx context.Context) error {
 		if len(a.Stores.Keyring) == 0 {
 			remedy = "restore " + s.DataDir.KeysFile() + ", or give the key as --encryption-key"
 		}
-		return fmt.Errorf("the store uses an encryption key that this node lacks (fingerprint %s); %s. "+
+		return fmt.Errorf("the database uses an encryption key that this node lacks (fingerprint %s); %s. "+
 			"If it is lost for good, pombo reset-secrets keeps the events and makes new secrets", fingerprint, remedy)
 	}
 	if err == nil {

@@ -1,13 +1,13 @@
 package app_test
 
 import (
+	"encoding/json/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"encoding/json/v2"
 	"github.com/alecthomas/kong"
 
 	"github.com/pombo/pombo/internal/app"

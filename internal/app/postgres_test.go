@@ -98,7 +98,7 @@ func TestDatabaseURLsAsHostsAndFrameworksWriteThem(t *testing.T) {
 func startWaiting(t *testing.T, what string, flags ...string) (ready func() bool) {
 	t.Helper()
 	address := "127.0.0.1:" + testservers.FreePort(t)
-	flags = append([]string{"serve", "--listen", address, "--api-key", testkit.AdminKey, "--encryption-key", testkit.EncryptionKey}, flags...)
+	flags = append([]string{"serve", "--listen", address, "--api-key", testkit.AdminKey, "--encryption-key", testkit.EncryptionKey, "--allow-network", "127.0.0.1"}, flags...)
 	process := testservers.Start(t, exec.Command(testkit.Binary(t), flags...), address)
 	testkit.Eventually(t, "the node to wait for "+what, func() bool { return strings.Contains(process.Output(), "waiting for "+what) })
 	status := func(path string) int {

@@ -4,10 +4,10 @@ package audit
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"net/http"
 	"time"
 
-	"encoding/json/v2"
 	"github.com/oklog/ulid/v2"
 
 	"github.com/pombo/pombo/internal/actor"

@@ -2,10 +2,9 @@ package audit
 
 import (
 	"bytes"
-	"fmt"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"fmt"
 
 	"github.com/pombo/pombo/internal/input"
 )

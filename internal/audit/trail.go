@@ -3,10 +3,9 @@ package audit
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"strings"
 	"time"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/actor"
 	"github.com/pombo/pombo/internal/input"

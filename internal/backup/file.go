@@ -5,12 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/input"
 )

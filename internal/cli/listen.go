@@ -15,7 +15,7 @@ type listenCommand struct {
 	tenantFlags
 	ForwardTo    string `required:"" placeholder:"URL" help:"Where to post each event, such as localhost:3000/webhooks."`
 	Secret       string `env:"POMBO_SECRET" placeholder:"SECRET" help:"The secret to sign with. By default the subscription's, or a new one that is printed."`
-	Subscription string `short:"s" placeholder:"ID" help:"Forward only what this subscription wants, signed with its secret. If its body is raw, send the data alone."`
+	Subscription string `short:"s" placeholder:"ID" help:"Forward only what this subscription wants, signed as it is. If its body is raw, send the data alone."`
 	Type         string `placeholder:"TYPE" help:"Only events of this type."`
 	Insecure     bool   `help:"Accept any certificate from the local server, such as a self-signed one."`
 	signingFlags
@@ -30,8 +30,8 @@ Example:
 	pombo listen --tenant acme --forward-to localhost:3000/webhooks`
 }
 
-func (c listenCommand) Run(ctx context.Context, term terminal, tenant client.Tenant) error {
-	local, err := c.forwarder(ctx, term, tenant)
+func (c listenCommand) Run(ctx context.Context, term terminal, service *client.Client, tenant client.Tenant) error {
+	local, err := c.forwarder(ctx, term, service, tenant)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (c listenCommand) Run(ctx context.Context, term terminal, tenant client.Ten
 	return nil
 }
 
-func (c listenCommand) forwarder(ctx context.Context, term terminal, tenant client.Tenant) (*forwarder, error) {
+func (c listenCommand) forwarder(ctx context.Context, term terminal, service *client.Client, tenant client.Tenant) (*forwarder, error) {
 	target, err := forwardURL(c.ForwardTo)
 	if err != nil {
 		return nil, err
@@ -79,6 +79,13 @@ func (c listenCommand) forwarder(ctx context.Context, term terminal, tenant clie
 			return nil, err
 		}
 		f.raw = subscription.Body == client.BodyRaw
+		if subscription.Transform != "" || subscription.Batch.MaxEvents > 0 || !f.raw && subscription.Body != client.BodyEnvelope {
+			term.notef("The subscription's endpoint gets other bodies than these: listen applies no transform, batch, chat or CloudEvents body.")
+		}
+		if len(c.Signing) == 0 {
+			c.Signing = subscription.Signing
+			c.lookUp = func(name string) (client.SigningProfile, error) { return service.SigningProfile(ctx, name) }
+		}
 	}
 	if secret.Secret == "" {
 		secret.Secret = signing.GenerateSecret()

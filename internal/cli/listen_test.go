@@ -80,6 +80,22 @@ func TestListenActsAsASubscription(t *testing.T) {
 	wantSigned(t, local.Requests()[0], subscription.Secret)
 }
 
+func TestListenSignsWithTheSubscriptionsProfilesAndSaysWhatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	sh, service := acmeShell(t)
+	local := testkit.NewReceiver(t)
+	service.Call("PUT", "/v1/signing-profiles/ours", `{"algorithm":"hmac-sha256","content":"{body}","encoding":"hex","headers":{"X-Ours":"{signature}"}}`).Want(http.StatusCreated)
+	subscription := service.Subscribe("acme", local.URL, `"paused":true`, `"signing":["github","ours"]`, `"body":"cloudevents"`)
+	listen := sh.start("listen", "--forward-to", local.URL, "--subscription", subscription.ID, "--json")
+	listen.err.await(t, "Forwarding")
+	listen.out.await(t, `{"event_id":"`+service.Publish("acme", "a", "1")+`"`)
+
+	holds(t, listen.err.String(), "gets other bodies")
+	if got := local.Requests()[0].Header; got.Get("X-Hub-Signature-256") == "" || got.Get("X-Ours") == "" || got.Get("X-Signature") != "" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestListenLosesNothingWhileEitherSideIsDown(t *testing.T) {
 	t.Parallel()
 	service, local := testkit.Start(t), testkit.NewReceiver(t)

@@ -2,14 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"iter"
 	"strings"
 	"text/tabwriter"
 	"time"
 
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/pombo/pombo/internal/input"

@@ -2,15 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"time"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"

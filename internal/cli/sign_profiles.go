@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"strings"
 
-	"encoding/json/v2"
-
+	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/signing"
 )
@@ -15,6 +16,8 @@ import (
 type signingFlags struct {
 	Signing         []string `placeholder:"PROFILE" help:"Signing profiles: pombo, svix, stripe, github, ed25519, or a file that holds one as JSON."`
 	SignatureHeader string   `env:"POMBO_SIGNATURE_HEADER" default:"X-Signature" help:"The name of the pombo profile's t=,v1= header."`
+
+	lookUp func(name string) (client.SigningProfile, error) // set if the names are the service's, and not files
 }
 
 func (f signingFlags) schemes(term terminal) ([]*signing.Scheme, error) {
@@ -58,6 +61,13 @@ func (f signingFlags) scheme(term terminal, name string) (*signing.Scheme, error
 	}
 	if scheme := signing.Builtin(name); scheme != nil {
 		return scheme, nil
+	}
+	if f.lookUp != nil {
+		stored, err := f.lookUp(name)
+		if err != nil || stored.Profile == nil {
+			return nil, cmp.Or(err, fmt.Errorf("the signing profile %s is newer than this pombo; choose another with --signing", name))
+		}
+		return signing.NewScheme(*stored.Profile)
 	}
 	text, err := term.readAll(name)
 	if err != nil {

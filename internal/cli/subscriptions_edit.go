@@ -3,12 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"

@@ -124,7 +124,8 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 				if strings.Contains(got.html, headerValue) || strings.Contains(got.html, "whsec_") != (may && showsSecret(name)) {
 					t.Errorf("%s shows a secret that it should not, or lacks one", name)
 				}
-				if may && strings.HasSuffix(name, "{id}/delete") {
+				// Later routes need a subscription, and a delivery that is still pending.
+				if may && (strings.HasSuffix(name, "{id}/delete") || strings.HasSuffix(name, "{id}/resume")) {
 					named = newThings(t, s, endpoint, "{}", `"paused":true`)
 				}
 			}

@@ -2,12 +2,11 @@ package console
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/audit"
 	"github.com/pombo/pombo/internal/input"

@@ -2,15 +2,14 @@ package console
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/delivery/history"
 	"github.com/pombo/pombo/internal/input"

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"encoding/json/v2"
 	"html"
 	"net/http"
 	"regexp"
@@ -8,8 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/testkit"

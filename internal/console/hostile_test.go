@@ -1,12 +1,12 @@
 package console_test
 
 import (
+	"encoding/json/v2"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 
-	"encoding/json/v2"
 	"github.com/chromedp/chromedp"
 
 	"github.com/pombo/pombo/internal/access"

@@ -1,12 +1,11 @@
 package console
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"net/url"
 	"strconv"
 	"strings"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"

@@ -46,9 +46,9 @@ func TestInvariantNamesEachKindOfDamage(t *testing.T) {
 		// Adding 1 at the question mark does the damage, and adding -1 mends it.
 		for damage, want := range map[string]string{
 			"pombo_subscriptions SET pending = pending + ? WHERE id = 'paused'":                                  "pending count is wrong (1 found: acme/paused)",
-			"pombo_tenants SET backlog = backlog + ?":                                                            "backlog is wrong (1 found: acme)",
-			"pombo_tenants SET stored = stored + ?":                                                              "stored bytes are wrong (1 found: acme)",
-			"pombo_tenants SET last_position = last_position - ? WHERE erased = 0":                               "past its last position (1 found: acme)",
+			"pombo_tenants SET backlog = backlog + ? WHERE name = 'acme'":                                        "backlog is wrong (1 found: acme)",
+			"pombo_tenants SET stored = stored + ? WHERE name = 'acme'":                                          "stored bytes are wrong (1 found: acme)",
+			"pombo_tenants SET last_position = last_position - ? WHERE name = 'acme'":                            "past its last position (1 found: acme)",
 			"pombo_delivery_log SET finished = finished + ? WHERE subscription = 2 AND due > 0":                  "stage and end disagree (4 found: acme/dlv_",
 			"pombo_delivery_log SET stage = CASE ? WHEN 1 THEN 'untried' ELSE '' END WHERE status = 'succeeded'": "stage and end disagree (1 found",
 			"pombo_delivery_log SET key_hash = key_hash + ? WHERE stage = 'retrying'":                            "blocked with nothing ahead of it (1 found",

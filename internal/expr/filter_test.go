@@ -2,13 +2,12 @@ package expr
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/problem"

@@ -2,10 +2,9 @@ package expr
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"strings"
 	"testing"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
 )

@@ -1,13 +1,12 @@
 package faults
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
-
-	"encoding/json/v2"
 )
 
 const (

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 

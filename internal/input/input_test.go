@@ -2,12 +2,11 @@ package input
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/problem"
 )

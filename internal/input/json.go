@@ -4,6 +4,8 @@ package input
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,8 +15,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 

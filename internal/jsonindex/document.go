@@ -4,14 +4,13 @@ package jsonindex
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"strings"
 	"sync"
 	"unicode/utf8"
 	"unsafe"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/work"

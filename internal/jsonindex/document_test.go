@@ -3,13 +3,12 @@ package jsonindex
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"math"
 	"reflect"
 	"strings"
 	"testing"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/work"

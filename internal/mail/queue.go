@@ -4,10 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json/v2"
 	"slices"
 	"strings"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/webhook"

@@ -2,7 +2,6 @@ package mail
 
 import (
 	"context"
-
 	"encoding/json/v2"
 
 	"github.com/pombo/pombo/internal/sqldb"

@@ -2,11 +2,10 @@ package outbox
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/delivery"
 	"github.com/pombo/pombo/internal/input"

@@ -2,11 +2,10 @@
 package shape
 
 import (
-	"net/url"
-	"slices"
-
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+	"net/url"
+	"slices"
 
 	"github.com/pombo/pombo/internal/expr"
 )

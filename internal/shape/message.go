@@ -2,13 +2,12 @@ package shape
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"slices"
 	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf16"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/expr"
 	"github.com/pombo/pombo/internal/input"

@@ -1,14 +1,13 @@
 package shape_test
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"html"
 	"regexp"
 	"strings"
 	"unicode/utf16"
-
-	"encoding/json/v2"
 )
 
 // A mock reads a body by the rules that its service documents. It returns what a

@@ -2,6 +2,7 @@ package shape_test
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -9,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"encoding/json/jsontext"
 	cehttp "github.com/cloudevents/sdk-go/v2/protocol/http"
 
 	"github.com/pombo/pombo/internal/expr"

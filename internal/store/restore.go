@@ -15,13 +15,13 @@ const (
 
 // Why a store cannot be served or restored into.
 var (
-	ErrNotEmpty     = errors.New("the store is not empty; import into a new --data-dir, or an empty --database")
-	ErrOtherRestore = errors.New("the store holds part of another export, or of an upgrade; finish that one, or start again with an empty store")
-	ErrRestoring    = errors.New("the store holds part of an export or of an upgrade: wait for pombo import to end or, " +
+	ErrNotEmpty     = errors.New("the database is not empty; import into a new --data-dir, or an empty --database")
+	ErrOtherRestore = errors.New("the database holds part of another export, or of an upgrade; finish that one, or start again with an empty database")
+	ErrRestoring    = errors.New("the database holds part of an export or of an upgrade: wait for pombo import to end or, " +
 		"if it was cut short, run it again with the same file; an upgrade goes on when pombo serve is given the same flags")
 )
 
-// Restore fills an empty store from an export or from format 1. No node can join
+// Restore fills an empty database from an export or from format 1. No node can join
 // until it has ended. Each of its steps is safe to repeat, in any number of
 // processes at once, so one that was cut short is simply run again.
 type Restore struct {
@@ -72,7 +72,7 @@ func (r *Restore) step(ctx context.Context, work func(*change) error) error {
 	return r.store.change(ctx, nil, func(c *change) error {
 		// No node is running, so this one lock stands for those of all tenants.
 		if c.Lock("nodes"); getMeta(c.Tx, metaRestoring) != r.source {
-			return errors.New("another process has finished filling the store")
+			return errors.New("another process has finished filling the database")
 		}
 		return work(c)
 	})

@@ -1,12 +1,11 @@
 package testkit
 
 import (
+	"encoding/json/v2"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/client"
 )

@@ -2,6 +2,8 @@ package testservers
 
 import (
 	"bufio"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"net"
@@ -12,9 +14,6 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 )
 
 // Firefox is a headless Firefox with no cookies for third parties. It takes WebDriver's

@@ -1,14 +1,13 @@
 package testservers
 
 import (
+	"encoding/json/v2"
 	"net"
 	"net/http"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
-
-	"encoding/json/v2"
 )
 
 // Mailpit is an SMTP server that keeps what it gets, also across a Stop and a Start.

@@ -4,14 +4,13 @@ package eventfile
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"time"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/delivery"

@@ -1,6 +1,7 @@
 package subscriptionfile
 
 import (
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"reflect"
@@ -9,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"encoding/json/jsontext"
 )
 
 var (

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"encoding/json/v2"
 )
 
 // linesAboveHeader is how far down the header may be, below a title or Excel's sep= line.

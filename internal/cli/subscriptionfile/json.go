@@ -2,10 +2,9 @@ package subscriptionfile
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"regexp"
-
-	"encoding/json/jsontext"
 
 	"github.com/pombo/pombo/internal/input"
 )

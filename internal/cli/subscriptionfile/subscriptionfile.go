@@ -6,13 +6,12 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"unicode/utf8"
-
-	"encoding/json/v2"
 
 	"github.com/pombo/pombo/client"
 	"github.com/pombo/pombo/internal/input"

@@ -2,6 +2,7 @@ package reference
 
 import (
 	"encoding/json/jsontext"
+
 	"go.yaml.in/yaml/v4"
 )
 
