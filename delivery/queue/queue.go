@@ -28,9 +28,12 @@ const (
 	waitingItems   = 1 << 15
 	enqueueTimeout = 2 * time.Second
 	lastChance     = 500 * time.Millisecond // for what is waiting when the node stops
-	// A task costs far more than an item, so a busy node makes fewer and larger ones.
+	// A task costs far more than an item, so a busy node makes fewer and larger ones. A task
+	// that is large already counts as several, since it shows that more items are on their way.
 	tasksPerSecond = 500
 	taskBurst      = 16
+	itemsPerCount  = 4
+	largestCount   = 3
 )
 
 // Config ties a queue to its database.
@@ -92,7 +95,7 @@ func (q *Queue) Run(ctx context.Context) {
 		running.Go(func() {
 			q.immediate[partition].Run(ctx, func(ctx context.Context, items []Item) {
 				q.enqueue(sending, partition, items, time.Time{})
-				_ = pace.Wait(ctx) // it ends early only when the node stops
+				_ = pace.WaitN(ctx, min(1+len(items)/itemsPerCount, largestCount)) // it ends early only when the node stops
 			})
 		})
 		running.Go(func() {
