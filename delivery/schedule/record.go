@@ -11,7 +11,7 @@ import (
 // Results wait this long for others to share their commit, unless a lane needs their
 // slots. Larger groups write each index page once for many deliveries.
 const (
-	resultDelay  = 50 * time.Millisecond
+	resultDelay  = 100 * time.Millisecond
 	hurriedDelay = 2 * time.Millisecond
 	largestGroup = 500
 )
