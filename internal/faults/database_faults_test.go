@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -14,19 +13,6 @@ import (
 )
 
 const diskSize = "size=4g"
-
-// commitAt returns where the COMMIT is in a request to PostgreSQL that ends a change to tenants, or -1.
-func commitAt(request []byte) int {
-	if !bytes.Contains(request, []byte("UPDATE pombo_tenants")) {
-		return -1
-	}
-	return bytes.Index(request, []byte("COMMIT\x00"))
-}
-
-// commitsEvents tells an accept from a commit of results.
-func commitsEvents(request []byte) bool {
-	return bytes.Contains(request, []byte("INSERT INTO pombo_event_log"))
-}
 
 func (r *run) killPostgres() fault {
 	return fault{"kill -9 of PostgreSQL", window, whileItLasts, func() { r.postgres.Crash(r.awaitRefused) }}

@@ -61,6 +61,7 @@ func (p *proxy) connect(client net.Conn, address string) {
 	defer p.connections.Delete(client)
 	var loseReply atomic.Bool
 	go relay(server, client, func(request []byte) (rest []byte) {
+		learnStatements(request)
 		var what interception
 		if decide := *p.decide.Load(); decide != nil {
 			what = decide(request)

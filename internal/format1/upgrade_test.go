@@ -161,8 +161,9 @@ func TestWorkUnderWaySurvives(t *testing.T) {
 
 	tenant, subs, err := s.Into.Subscriptions(t.Context(), "acme")
 	same(t, "error", err, nil)
+	const backlog = 4*(58+webhook.BacklogPerEvent+webhook.BacklogPerDelivery) + 14 // four events of 58 bytes, and one stored attempt
 	same(t, "the tenant", []any{tenant.LastSubscription, tenant.Accepted, tenant.Backlog, tenant.Expired, tenant.LastPosition >= 1798943140669478},
-		[]any{7, int64(8), int64(4232), webhook.Place{Due: 1798943134000002, Position: 1798943134000001}, true})
+		[]any{7, int64(8), int64(backlog), webhook.Place{Due: 1798943134000002, Position: 1798943134000001}, true})
 	same(t, "health", subs[0].Health, webhook.Health{
 		HeldUntil: 1798943150000000, FailingSince: 1798943134550000, Failures: 1,
 		Breaker: webhook.Breaker{OpenedAt: 1798943135000000, ProbeAt: 1798943160000000, Cooldown: time.Minute},
