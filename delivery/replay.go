@@ -151,7 +151,7 @@ func (s *Service) newReplay(sub *subscriptions.Subscription, r Range) *webhook.R
 	from, before := history.Period{Since: r.Since.Time, Until: until}.Positions()
 	return &webhook.Replay{
 		SubscriptionKey: sub.SubscriptionKey, ID: "rpl_" + ulid.Make().String(), Status: webhook.ReplayRunning, Due: s.Store.Now(),
-		ReplayRange: webhook.ReplayRange{SubscriptionID: sub.ID, Since: from, Before: before, IncludeSucceeded: r.IncludeSucceeded, OnlyFailed: r.Only == onlyFailed},
+		SubscriptionID: sub.ID, Since: from, Before: before, IncludeSucceeded: r.IncludeSucceeded, OnlyFailed: r.Only == onlyFailed,
 	}
 }
 

@@ -31,13 +31,14 @@ func (s *Service) ReplayAll(ctx context.Context, r Range, dryRun bool) (all Repl
 	}
 	candidates, err := s.Store.Replayable(ctx, r.Only == onlyFailed, webhook.TimeOf(r.Since.Time))
 	for i := 0; i < len(candidates) && err == nil; i++ {
-		sub, count, started := candidates[i], 0, Progress{}
+		sub, count := candidates[i], 0
 		switch {
 		case sub.Status == webhook.Disabled:
 			err = errDisabled(sub.ID)
 		case dryRun:
 			count, err = s.CountRange(ctx, sub.Tenant, sub.ID, r)
 		default:
+			var started Progress
 			if started, err = s.ReplayRange(ctx, sub.Tenant, sub.ID, r); err == nil {
 				all.Started = append(all.Started, started)
 			}

@@ -82,7 +82,7 @@ func (r *Registry) Check(ctx context.Context, tenant string, draft Draft) (isNew
 }
 
 func (r *Registry) newEdit(ctx context.Context, tenant string, draft Draft) (*edit, error) {
-	e := &edit{Subscription: Subscription{Tenant: tenant, defaults: r.config.Defaults}, action: "subscription.created"}
+	e := &edit{Tenant: tenant, defaults: r.config.Defaults, action: "subscription.created"}
 	e.ID, e.Status, e.CreatedAt = *cmp.Or(draft.ID, new("sub_"+ulid.Make().String())), webhook.Active, now()
 	first, err := newSecret(ctx, draft.Secret, draft.WeakSecret)
 	if err := cmp.Or(input.ID.Check("id", e.ID), err); err != nil {

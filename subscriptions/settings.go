@@ -138,7 +138,7 @@ func (c *Change) applyTo(settings Settings, defaults Defaults) (Settings, error)
 	settings.Body = cmp.Or(settings.Body, Envelope)
 	settings.MaxInFlight = cmp.Or(settings.MaxInFlight, defaultMaxInFlight)
 	settings.Filter, settings.Transform = strings.TrimSpace(settings.Filter), strings.TrimSpace(settings.Transform)
-	return settings, cmp.Or(c.check(), settings.Format.check())
+	return settings, cmp.Or(c.check(), settings.check())
 }
 
 // applyPointer is for a field whose zero value is invalid, so that only null can mean none.

@@ -89,7 +89,7 @@ func (h *History) SearchEvents(ctx context.Context, s Search) (page input.Page[E
 
 // keyOf returns a key that sorts before those of all of an event's deliveries.
 func keyOf(event webhook.EventKey) webhook.DeliveryKey {
-	return webhook.DeliveryKey{SubscriptionKey: webhook.SubscriptionKey{TenantID: event.TenantID}, Position: event.Position}
+	return webhook.DeliveryKey{TenantID: event.TenantID, Position: event.Position}
 }
 
 func (h *History) searchEvents(ctx context.Context, s Search) (page input.Page[webhook.DeliveryKey], err error) {

@@ -80,7 +80,7 @@ func (q *Queue) Put(item Item) {
 
 // Changed tells a subscription's owner to read it and its deliveries again.
 func (q *Queue) Changed(key webhook.SubscriptionKey) {
-	q.Put(Item{Kind: Changed, DeliveryKey: webhook.DeliveryKey{SubscriptionKey: key}})
+	q.Put(Item{Kind: Changed, SubscriptionKey: key})
 }
 
 // Run enqueues what is put, until ctx ends.

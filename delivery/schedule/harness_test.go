@@ -49,7 +49,7 @@ func (b *bench) edit(change func(*subscriptions.Subscription)) {
 func (b *bench) publish(keys ...int64) {
 	for _, key := range keys {
 		b.last++
-		w := store.Waiting{DeliveryKey: webhook.DeliveryKey{Position: b.last}, Stage: webhook.Untried, Due: b.last, FirstDue: b.last, KeyHash: key}
+		w := store.Waiting{Position: b.last, Stage: webhook.Untried, Due: b.last, FirstDue: b.last, KeyHash: key}
 		b.pending = append(b.pending, w)
 		b.offer(w, now())
 	}

@@ -133,7 +133,7 @@ func TestOnlyWhatTheDatabaseConfirmsIsAdmitted(t *testing.T) {
 			"blocked":        func(c *store.Current) { c.Stage = webhook.Blocked },
 			"edited or gone": func(c *store.Current) { c.Version++ },
 		} {
-			current := store.Current{Delivery: webhook.Delivery{Stage: webhook.Untried, Due: now()}, Version: 1, Gate: webhook.Never}
+			current := store.Current{Stage: webhook.Untried, Due: now(), Version: 1, Gate: webhook.Never}
 			if change(&current); b.admit([]store.Current{current}, now()) != nil {
 				t.Fatalf("a delivery that is %s was admitted", name)
 			}

@@ -11,7 +11,7 @@ import (
 
 // launch starts the requests. Events that this node has not just accepted are read together first.
 func (o *owner) launch(ctx context.Context, requests []*request) {
-	var unread map[*request][]Parcel
+	unread := map[*request][]Parcel{}
 	for _, r := range requests {
 		o.flying++
 		o.room.Add(-r.weight)
@@ -21,12 +21,10 @@ func (o *owner) launch(ctx context.Context, requests []*request) {
 			o.Store.StartFlight(f.Flight)
 			parcels[i] = Parcel{&f.delivery, o.recent.take(f.Event())}
 		}
-		if !slices.ContainsFunc(parcels, lacksEvent) {
-			o.workers.run(func() { o.fly(ctx, r, parcels) })
-		} else if unread == nil {
-			unread = map[*request][]Parcel{r: parcels}
-		} else {
+		if slices.ContainsFunc(parcels, lacksEvent) {
 			unread[r] = parcels
+		} else {
+			o.workers.run(func() { o.fly(ctx, r, parcels) })
 		}
 	}
 	if len(unread) > 0 {

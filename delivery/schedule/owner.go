@@ -60,7 +60,7 @@ func (o *owner) run(ctx context.Context) {
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	defer close(o.done)
-	for o.inherit(ctx) != nil && pause(ctx, retryPause) { //nolint:revive // the condition does the work
+	for o.inherit(ctx) != nil && pause(ctx, retryPause) {
 	}
 	helpers.Go(func() { o.sweep(ctx) })
 	helpers.Go(func() { o.serve(ctx) })

@@ -76,7 +76,7 @@ func (l *lane) admit(picked []store.Current, now webhook.Time) *request {
 			return nil
 		}
 		if l.maySend(&picked[i], now) && !slices.ContainsFunc(r.flights, func(f flight) bool { return f.Position == d.Position }) {
-			r.flights, r.weight = append(r.flights, flight{delivery: *d, Flight: store.Flight{DeliveryKey: d.DeliveryKey, KeyHash: d.KeyHash}}), r.weight+int64(d.Size)
+			r.flights, r.weight = append(r.flights, flight{delivery: *d, DeliveryKey: d.DeliveryKey, KeyHash: d.KeyHash}), r.weight+int64(d.Size)
 		} else if l.sub.Ordered && len(picked) > 1 {
 			l.reread() // the rest of the batch may have to wait for this one
 			break

@@ -37,7 +37,7 @@ type recorder struct {
 // group returns the group that is being gathered.
 func (o *owner) group() *group {
 	if o.next == nil {
-		g := &group{Progress: store.Progress{Reports: map[webhook.SubscriptionKey]store.Report{}}}
+		g := &group{Reports: map[webhook.SubscriptionKey]store.Report{}}
 		o.next = g
 		o.after(resultDelay, func() { o.urgent = o.urgent || o.next == g })
 	}

@@ -41,7 +41,7 @@ func (o *owner) requeue(backlogs []store.Backlog, all bool) {
 		case all, l != nil && !l.stale && l.sub.Version != b.Version:
 			o.Queue.Changed(b.SubscriptionKey)
 		case isOverdue && (l == nil || !l.willReach(b, now)):
-			o.Queue.Put(queue.Item{Kind: queue.Due, DeliveryKey: webhook.DeliveryKey{SubscriptionKey: b.SubscriptionKey}})
+			o.Queue.Put(queue.Item{Kind: queue.Due, SubscriptionKey: b.SubscriptionKey})
 		}
 	}
 	o.listFlights()

@@ -30,7 +30,7 @@ func (o *owner) scheduleTask(l *lane, position webhook.Position, due webhook.Tim
 	l.tasks = slices.DeleteFunc(l.tasks, func(at webhook.Time) bool { return at <= now })
 	if !slices.ContainsFunc(l.tasks, func(at webhook.Time) bool { return at <= due }) {
 		l.tasks = append(l.tasks, due)
-		o.Queue.Put(queue.Item{Kind: queue.Due, DeliveryKey: webhook.DeliveryKey{SubscriptionKey: l.key, Position: position}, Due: due})
+		o.Queue.Put(queue.Item{Kind: queue.Due, SubscriptionKey: l.key, Position: position, Due: due})
 	}
 }
 

@@ -147,7 +147,7 @@ func TestEveryDamageIsNamed(t *testing.T) {
 func TestAnImportRepairsCounters(t *testing.T) {
 	source, target := emptyStore(t), emptyStore(t)
 	tenant := publish(t, source, "acme", 3)
-	check(t, source.SaveSubscription(t.Context(), store.SubscriptionChange{SubscriptionKey: webhook.SubscriptionKey{TenantID: tenant}, Status: webhook.Paused}))
+	check(t, source.SaveSubscription(t.Context(), store.SubscriptionChange{TenantID: tenant, Status: webhook.Paused}))
 	check(t, source.DB().Write(t.Context(), func(tx *sqldb.Tx) error {
 		tx.Exec("UPDATE pombo_tenants SET backlog = 1, stored = 2")
 		tx.Exec("UPDATE pombo_subscriptions SET pending = 3")

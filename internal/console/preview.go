@@ -27,7 +27,7 @@ type previewPage struct {
 
 // recentEvents lists those that the form offers for its preview.
 func (c *console) recentEvents(v *visit) (options []option, err error) {
-	recent, err := c.History.Events(v.Context(), v.Tenant, history.EventFilter{Paging: input.Paging{Limit: previewChoices}})
+	recent, err := c.History.Events(v.Context(), v.Tenant, history.EventFilter{Limit: previewChoices})
 	for _, event := range recent.Data {
 		if !event.Erased {
 			options = append(options, option{event.ID, event.Type + ", " + exactly(event.AcceptedAt, v.Zone)})

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/pombo/pombo/delivery/history"
-	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/subscriptions"
 )
 
@@ -45,7 +44,7 @@ func namesIn(set *subscriptions.Set) map[string]string {
 }
 
 func (c *console) recentOf(v *visit, subscription string) (deliveryTable, error) {
-	recent, err := c.History.Deliveries(v.Context(), v.Tenant, history.DeliveryFilter{SubscriptionID: subscription, Paging: input.Paging{Limit: recentDeliveries}})
+	recent, err := c.History.Deliveries(v.Context(), v.Tenant, history.DeliveryFilter{SubscriptionID: subscription, Limit: recentDeliveries})
 	return deliveryTable{Base: v.Base(), Page: recent}, err
 }
 

@@ -113,11 +113,9 @@ func (t *tenant) convert() (*store.TenantRecords, error) {
 			return nil, err
 		}
 		records.Replays = append(records.Replays, webhook.Replay{
-			SubscriptionKey: webhook.SubscriptionKey{Number: state.Lane}, ID: j.ID, Status: state.Status, Due: j.Due.time(),
-			ReplayRange: webhook.ReplayRange{
-				SubscriptionID: state.Subscription, After: state.Cursor, Before: state.Before,
-				IncludeSucceeded: state.IncludeSucceeded, Gated: gating[j.ID], Scanned: state.Scanned, Queued: state.Queued, Uncounted: state.Queued,
-			},
+			Number: state.Lane, ID: j.ID, Status: state.Status, Due: j.Due.time(),
+			SubscriptionID: state.Subscription, After: state.Cursor, Before: state.Before,
+			IncludeSucceeded: state.IncludeSucceeded, Gated: gating[j.ID], Scanned: state.Scanned, Queued: state.Queued, Uncounted: state.Queued,
 		})
 	}
 	return records, nil
@@ -126,7 +124,7 @@ func (t *tenant) convert() (*store.TenantRecords, error) {
 const betweenReports = 30 * time.Second
 
 func (l lane) convert(old laneState, now webhook.Time) webhook.Subscription {
-	sub := webhook.Subscription{SubscriptionKey: webhook.SubscriptionKey{Number: l.Number}, ID: old.ID, Status: old.Status}
+	sub := webhook.Subscription{Number: l.Number, ID: old.ID, Status: old.Status}
 	sub.State = webhook.State{
 		StatusSince: cmp.Or(l.pausedSince.time(), l.unhealthySince.time(), now), DisabledReason: old.Reason,
 		Health:       webhook.Health{HeldUntil: old.Hold.time(), FailingSince: old.Failing.time(), Failures: old.Failures},

@@ -33,7 +33,7 @@ func TestWhatIsNews(t *testing.T) {
 		{"still disabled", webhook.Disabled, failingFrom(10), report{disabled, 60}, report{disabled, 60}, false},
 		{"disabled again", webhook.Disabled, failingFrom(10), wasDisabled, report{disabled, 60}, true},
 	} {
-		s := &webhook.Subscription{Status: c.status, State: webhook.State{StatusSince: 60, Health: c.health}}
+		s := &webhook.Subscription{Status: c.status, StatusSince: 60, Health: c.health}
 		if got, isNews := newsOf(s, c.last, failingBy); got != c.want || isNews != c.isNews {
 			t.Errorf("%s: got %v, %v; want %v, %v", c.name, got, isNews, c.want, c.isNews)
 		}

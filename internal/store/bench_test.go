@@ -36,7 +36,7 @@ func BenchmarkDelivery(b *testing.B) {
 	check(err)
 	for id := range webhook.TenantID(tenants) {
 		check(s.CreateTenant(ctx, fmt.Sprint("tenant", id)))
-		check(s.SaveSubscription(ctx, SubscriptionChange{SubscriptionKey: webhook.SubscriptionKey{TenantID: id + 1}, Status: webhook.Active}))
+		check(s.SaveSubscription(ctx, SubscriptionChange{TenantID: id + 1, Status: webhook.Active}))
 	}
 
 	data, random := make([]byte, 700), rand.NewChaCha8([32]byte{})

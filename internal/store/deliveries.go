@@ -73,7 +73,7 @@ func compareKeys(a, b webhook.DeliveryKey) int {
 func (s *Store) DeliveriesOf(ctx context.Context, events []webhook.EventKey, q DeliveryQuery) ([]webhook.DeliveryKey, error) {
 	return read(ctx, s, func(tx *sqldb.Tx) (keys []webhook.DeliveryKey) {
 		for i, row := range tx.QueryEach("SELECT subscription, status FROM pombo_delivery_log WHERE "+isEvent+" ORDER BY subscription DESC", inputsOf(events)) {
-			key, status := webhook.DeliveryKey{SubscriptionKey: webhook.SubscriptionKey{TenantID: events[i].TenantID}, Position: events[i].Position}, webhook.Status("")
+			key, status := webhook.DeliveryKey{TenantID: events[i].TenantID, Position: events[i].Position}, webhook.Status("")
 			row.Scan(&key.Number, &status)
 			if compareKeys(key, q.Before) < 0 && slices.Contains(q.Statuses, status) && (q.Subscriptions == nil || slices.Contains(q.Subscriptions, key.SubscriptionKey)) {
 				keys = append(keys, key)

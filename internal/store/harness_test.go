@@ -68,7 +68,7 @@ func (s *scene) tenant() *webhook.Tenant { return must(s.Tenant(s.t.Context(), "
 func (s *scene) save(number int, status webhook.SubscriptionStatus) error {
 	tenant := s.tenant()
 	return s.SaveSubscription(s.t.Context(), store.SubscriptionChange{
-		SubscriptionKey: webhook.SubscriptionKey{TenantID: tenant.ID, Number: number}, TenantVersion: tenant.Version,
+		TenantID: tenant.ID, Number: number, TenantVersion: tenant.Version,
 		ID: "sub", Status: status, Document: "{}",
 	})
 }

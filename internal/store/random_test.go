@@ -53,7 +53,7 @@ func (w walk) block(d webhook.Delivery, all []webhook.Delivery) {
 	if i := slices.IndexFunc(all, func(e webhook.Delivery) bool {
 		return e.SubscriptionKey == d.SubscriptionKey && e.KeyHash == d.KeyHash && e.Position < d.Position
 	}); i >= 0 && d.Status == webhook.Pending {
-		block := store.Block{Waiting: store.Waiting{DeliveryKey: d.DeliveryKey, Stage: d.Stage, Due: d.Due}, Behind: all[i].Position}
+		block := store.Block{DeliveryKey: d.DeliveryKey, Stage: d.Stage, Due: d.Due, Behind: all[i].Position}
 		must(w.Record(w.t.Context(), w.lease, &store.Progress{Blocks: []store.Block{block}}))
 	}
 }

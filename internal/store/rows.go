@@ -13,13 +13,13 @@ import (
 
 const tenantColumns = "id, name, created, erased, version, last_subscription, last_position, expired_due, expired_position, accepted, backlog, stored, " + usageColumns
 
-func scanTenant(row sqldb.Row, more ...any) *webhook.Tenant {
+func scanTenant(row sqldb.Row) *webhook.Tenant {
 	t := &webhook.Tenant{}
-	row.Scan(append([]any{
+	row.Scan(
 		&t.ID, &t.Name, &t.Created, &t.Erased, &t.Version, &t.LastSubscription, &t.LastPosition,
 		&t.Expired.Due, &t.Expired.Position, &t.Accepted, &t.Backlog, &t.Stored,
 		&t.Usage.Day, &t.Usage.Events, &t.Usage.Attempts, &t.Usage.Succeeded, &t.Usage.Failed,
-	}, more...)...)
+	)
 	return t
 }
 

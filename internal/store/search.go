@@ -47,7 +47,7 @@ func (s *Store) SearchEvents(ctx context.Context, q EventSearch) ([]webhook.Even
 func generatedAs(tx *sqldb.Tx, id string) (key webhook.EventKey) {
 	position, _ := webhook.PositionIn(id)
 	for row := range tx.Query("SELECT tenant, nonce FROM pombo_event_log WHERE position = $1 AND caller_id = ''", position) {
-		event := webhook.Event{EventKey: webhook.EventKey{Position: position}}
+		event := webhook.Event{Position: position}
 		if row.Scan(&event.TenantID, &event.Nonce); event.ID() == id {
 			key = event.EventKey
 		}

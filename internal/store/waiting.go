@@ -61,7 +61,7 @@ func (s *Store) Waiting(ctx context.Context, queries []WaitingQuery) ([][]Waitin
 			}
 			for input, row := range tx.QueryEach(waitingQuery+order, inputs) {
 				i := asked[input]
-				w := Waiting{DeliveryKey: webhook.DeliveryKey{SubscriptionKey: queries[i].SubscriptionKey}, Stage: queries[i].Stage}
+				w := Waiting{SubscriptionKey: queries[i].SubscriptionKey, Stage: queries[i].Stage}
 				row.Scan(&w.Position, &w.Due, &w.FirstDue, &w.KeyHash, &w.Size, &w.Round, &w.Behind)
 				lists[i] = append(lists[i], w)
 			}

@@ -55,7 +55,7 @@ var scratchPool = sync.Pool{New: func() any { return new([]byte) }}
 func (e *Event) SetData(data []byte) {
 	scratch := scratchPool.Get().(*[]byte)
 	defer scratchPool.Put(scratch)
-	*scratch = s2.Encode((*scratch)[:cap(*scratch)], data)
+	*scratch = s2.Encode((*scratch)[:cap(*scratch)], data) //nolint:staticcheck // S2 is the format of stored events
 	e.Size, e.Compressed = len(data), append([]byte(nil), *scratch...)
 
 	var random [8]byte

@@ -52,8 +52,8 @@ func TestEveryWayOfSavingGivesTheSameEvents(t *testing.T) {
 		"pretty, in a row": {"{\n \"type\": \"a\",\n \"data\": " + awkward + "\n}\n" + second, [2]int{1, 5}},
 	} {
 		want := []eventfile.Entry{
-			{Event: client.Event{Type: "a", Data: []byte(awkward)}, Line: file.lines[0]},
-			{Event: client.Event{Type: "b", Data: []byte("null")}, Line: file.lines[1]},
+			{Type: "a", Data: []byte(awkward), Line: file.lines[0]},
+			{Type: "b", Data: []byte("null"), Line: file.lines[1]},
 		}
 		if got, err := read(strings.NewReader(file.text), ""); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)

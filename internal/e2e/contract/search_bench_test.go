@@ -43,7 +43,7 @@ func BenchmarkSearch(b *testing.B) {
 // fillTenants goes to the store directly, since sending so many would take long. One delivery in 1,000 fails, and as many stay pending.
 func fillTenants(b *testing.B, s *store.Store) {
 	const perTenant, perCommit = 10, 5000
-	partition := store.Lease{Partition: store.Partition{Of: 1}, Epoch: 1} // the node's own
+	partition := store.Lease{Of: 1, Epoch: 1} // the node's own
 	for number := 0; number < *searched; {
 		var publications []*store.Publication
 		for range perCommit / perTenant {
