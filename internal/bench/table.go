@@ -13,7 +13,7 @@ import (
 
 type tableCommand struct {
 	Pombo      string        `default:"./pombo" help:"The pombo binary to measure."`
-	Postgres   string        `placeholder:"URL" help:"A PostgreSQL on loopback, in which each run gets a new database. By default pombo uses SQLite."`
+	Postgres   string        `placeholder:"URL" help:"A PostgreSQL on loopback, on which to measure pombo as well as on SQLite. Each run gets a new database."`
 	OutpostURL string        `placeholder:"URL" help:"A running Outpost to measure too, on loopback."`
 	OutpostKey string        `env:"OUTPOST_API_KEY" placeholder:"KEY" help:"Its API key."`
 	Rows       []string      `default:"${standard_rows}" placeholder:"NAME" help:"The rows to measure. By default: ${standard_rows}. On request: ${extra_rows}."`
@@ -27,6 +27,8 @@ type tableCommand struct {
 type comparison struct {
 	row      row
 	workload workload
+	postgres string      // the server that pombo uses, or "" for SQLite
+	twin     *comparison // the same row on PostgreSQL, which shares the other senders' runs
 
 	relay, pombo, outpost []result  // by run
 	pomboPeakRSS          int       // bytes, over all runs
@@ -77,7 +79,7 @@ func (cmd tableCommand) Run(ctx context.Context, c console) error {
 			}
 		}
 	}
-	writeReport(c.out, comparisons, t.faults)
+	writeReport(c.out, withTwins(comparisons), t.faults)
 	if len(t.faults) > 0 {
 		return errors.New("some runs were faulty: they are listed under the table")
 	}
@@ -105,9 +107,24 @@ func (t *table) plan() ([]*comparison, error) {
 		if w.CertDir != "" {
 			w.CertDir = t.workDir
 		}
-		comparisons = append(comparisons, &comparison{row: r, workload: w})
+		c := &comparison{row: r, workload: w}
+		if t.Postgres != "" {
+			r.title = "the same on PostgreSQL"
+			c.twin = &comparison{row: r, workload: w, postgres: t.Postgres}
+		}
+		comparisons = append(comparisons, c)
 	}
 	return comparisons, nil
+}
+
+func withTwins(comparisons []*comparison) (all []*comparison) {
+	for _, c := range comparisons {
+		if all = append(all, c); c.twin != nil {
+			c.twin.relay, c.twin.outpost = c.relay, c.outpost
+			all = append(all, c.twin)
+		}
+	}
+	return all
 }
 
 // startRelay gives the relay a process of its own, as the other senders have.
@@ -129,6 +146,11 @@ func (t *table) compareOnce(ctx context.Context, c *comparison) error {
 	if err := t.measureFreshPombo(ctx, c); err != nil {
 		return err
 	}
+	if c.twin != nil {
+		if err := t.measureFreshPombo(ctx, c.twin); err != nil {
+			return err
+		}
+	}
 	if t.OutpostURL == "" || !suitsOutpost(c.workload) {
 		return nil
 	}
@@ -145,8 +167,10 @@ func (t *table) measureFreshPombo(ctx context.Context, c *comparison) error {
 	if c.workload.CertDir != "" {
 		args = append(args, "--ca-file", certFile(c.workload.CertDir))
 	}
-	if t.Postgres != "" {
-		location, drop, err := newDatabase(ctx, t.Postgres)
+	name := "pombo"
+	if c.postgres != "" {
+		name = "pombo on PostgreSQL"
+		location, drop, err := newDatabase(ctx, c.postgres)
 		if err != nil {
 			return fmt.Errorf("--postgres: %w", err)
 		}
@@ -159,7 +183,7 @@ func (t *table) measureFreshPombo(ctx context.Context, c *comparison) error {
 	}
 	defer p.stop()
 
-	err = t.measureInto(ctx, &c.pombo, c.row, "pombo", target{Driver: pomboDriver, URL: p.url, APIKey: apiKey}, c.workload)
+	err = t.measureInto(ctx, &c.pombo, c.row, name, target{Driver: pomboDriver, URL: p.url, APIKey: apiKey}, c.workload)
 	c.pomboPeakRSS = max(c.pomboPeakRSS, p.peakRSS())
 	if err == nil && c.workload.Stored == 0 {
 		c.pomboCPU = append(c.pomboCPU, float64(p.cpuTime().Microseconds())/float64(max(1, c.pombo[len(c.pombo)-1].Delivered)))
@@ -173,7 +197,7 @@ func (t *table) measureInto(ctx context.Context, results *[]result, r row, sende
 		return fmt.Errorf("%s, row %s: %w", senderName, r.name, err)
 	}
 	*results = append(*results, res)
-	fmt.Fprintf(t.console.progress, "  %-8s %s, p99 %s\n", senderName, formatRate(res.DeliveryRate), formatMillis(res.P99))
+	fmt.Fprintf(t.console.progress, "  %-20s %s, p99 %s\n", senderName, formatRate(res.DeliveryRate), formatMillis(res.P99))
 	if fault := res.fault(); fault != nil {
 		t.faults = append(t.faults, fmt.Errorf("%s, row %s, run %d: %w", senderName, r.name, len(*results), fault))
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pombo/pombo/internal/testservers"
 )
 
 // tableOf runs the table command with this binary in pombo's place, and checks that it leaves no file.
@@ -45,6 +47,13 @@ func TestTableStartsEachRunCleanAndPrintsARowForEachWorkload(t *testing.T) {
 		if !regexp.MustCompile(want).MatchString(out) {
 			t.Errorf("no match for %s in:\n%s", want, out)
 		}
+	}
+}
+
+func TestTableAddsARowForPostgreSQL(t *testing.T) {
+	out, err := tableOf(t, "--rows hot --runs 1 --events 20 --postgres", testservers.StartPostgres(t).URL)
+	if err != nil || !regexp.MustCompile(`one hot subscription .*×.*\n. the same on PostgreSQL .*×`).MatchString(out) {
+		t.Errorf("got %v and:\n%s", err, out)
 	}
 }
 
