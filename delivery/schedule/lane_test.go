@@ -124,6 +124,20 @@ func TestEndpointsThatHangLeaveRoomForThoseThatWork(t *testing.T) {
 	})
 }
 
+func TestAResultThatAwaitsItsCommitTakesNoRoom(t *testing.T) {
+	onFakeClock(t, subscriptions.Settings{}, func(b *bench) {
+		b.publishMany(1)
+		b.wantStarts(1)
+		b.end(delivered, 1)
+
+		b.room = connectionBytes
+		b.publishMany(2)
+		b.wantStarts(2)
+		b.landed++
+		b.wantStarts(3)
+	})
+}
+
 func TestOnlyWhatTheDatabaseConfirmsIsAdmitted(t *testing.T) {
 	onFakeClock(t, subscriptions.Settings{Ordered: true}, func(b *bench) {
 		for name, change := range map[string]func(*store.Current){

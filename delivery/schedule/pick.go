@@ -38,7 +38,7 @@ func (l *lane) pick(now webhook.Time, room *int64) (picked [][]store.Waiting) {
 	}
 	for len(picked) < count && len(l.head) > 0 {
 		size := l.nextBatch(now)
-		next, taken := l.head[:size], l.requests+len(picked)
+		next, taken := l.head[:size], l.requests-l.landed+len(picked) // a request that has landed has given its room back
 		weight := l.policy.requestWeight()
 		for _, w := range next {
 			weight += int64(w.Size)
