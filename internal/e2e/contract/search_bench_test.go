@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/store"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/webhook"
@@ -43,11 +44,15 @@ func BenchmarkSearch(b *testing.B) {
 // fillTenants goes to the store directly, since sending so many would take long. One delivery in 1,000 fails, and as many stay pending.
 func fillTenants(b *testing.B, s *store.Store) {
 	const perTenant, perCommit = 10, 5000
-	partition := store.Lease{Of: 1, Epoch: 1} // the node's own
+	var tenants []*webhook.Tenant
+	for i := range searchedTenants {
+		tenants = append(tenants, testkit.Must(s.Tenant(b.Context(), fmt.Sprint("t", i+1)))(b))
+	}
 	for number := 0; number < *searched; {
 		var publications []*store.Publication
 		for range perCommit / perTenant {
-			p := &store.Publication{TenantID: webhook.TenantID(number/perTenant%searchedTenants + 1), Version: 1}
+			tenant := tenants[number/perTenant%searchedTenants]
+			p := &store.Publication{TenantID: tenant.ID, Version: tenant.Version}
 			for range perTenant {
 				e := &webhook.Event{CallerID: fmt.Sprint("id-", number), Type: "note", OrderingKey: "key", Tags: []string{fmt.Sprint("order:", number), "region:eu"}}
 				e.SetData([]byte(`{"amount":1}`))
@@ -68,6 +73,15 @@ func fillTenants(b *testing.B, s *store.Store) {
 				progress.Results = append(progress.Results, result)
 			}
 		}
-		same(b, "the results recorded", len(testkit.Must(s.Record(b.Context(), partition, &progress))(b)), len(progress.Results))
+		same(b, "the results recorded", len(testkit.Must(s.Record(b.Context(), leaseOf(b, s), &progress))(b)), len(progress.Results))
 	}
+}
+
+// leaseOf returns a lease that the node holds, under which results count.
+func leaseOf(b *testing.B, s *store.Store) (lease store.Lease) {
+	same(b, "error", s.DB().Read(b.Context(), func(tx *sqldb.Tx) error {
+		tx.Get("SELECT epoch FROM pombo_leases WHERE partition = 0").Scan(&lease.Epoch)
+		return nil
+	}), nil)
+	return lease
 }
