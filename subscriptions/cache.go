@@ -95,9 +95,9 @@ func (set *Set) unchanged(stored store.Subscription) *Subscription {
 	return &s
 }
 
-// ForSending returns those of the subscriptions that have not been deleted, as they
+// ByKey returns those of the subscriptions that have not been deleted, as they
 // are now.
-func (r *Registry) ForSending(ctx context.Context, keys []webhook.SubscriptionKey) (map[webhook.SubscriptionKey]*Subscription, error) {
+func (r *Registry) ByKey(ctx context.Context, keys []webhook.SubscriptionKey) (map[webhook.SubscriptionKey]*Subscription, error) {
 	all, err := r.store.SubscriptionsByKey(ctx, keys)
 	found := make(map[webhook.SubscriptionKey]*Subscription, len(all))
 	for _, stored := range all {

@@ -16,7 +16,7 @@ func (h *History) Delivery(ctx context.Context, tenantName, id string) (Delivery
 		return Delivery{}, err
 	}
 	if key, ok := webhook.ParseDeliveryID(tenant.ID, id); ok {
-		if views, err := h.viewsOf(ctx, tenant, []webhook.DeliveryKey{key}); err != nil {
+		if views, err := h.viewsOf(ctx, []webhook.DeliveryKey{key}); err != nil {
 			return Delivery{}, err
 		} else if len(views) > 0 {
 			return views[0], h.addAttempts(ctx, &views[0], key)
@@ -54,8 +54,8 @@ func ErrNoDelivery(tenant, id string) error {
 }
 
 // viewsOf returns those of the deliveries that are stored, in order.
-func (h *History) viewsOf(ctx context.Context, tenant *webhook.Tenant, keys []webhook.DeliveryKey) (views []Delivery, err error) {
-	deliveries, states, err := h.store.Deliveries(ctx, tenant.ID, keys)
+func (h *History) viewsOf(ctx context.Context, keys []webhook.DeliveryKey) (views []Delivery, err error) {
+	deliveries, states, err := h.store.Deliveries(ctx, keys)
 	if err != nil || len(deliveries) == 0 {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (h *History) viewsOf(ctx context.Context, tenant *webhook.Tenant, keys []we
 	if err != nil {
 		return nil, err
 	}
-	scene, err := h.sceneOf(ctx, tenant, states)
+	scene, err := h.sceneOf(ctx, deliveries, states)
 	dueBy := cmp.Or(h.dueBy(ctx), webhook.Never)
 	for i := 0; i < len(deliveries) && err == nil; i++ {
 		if event := events[deliveries[i].Event()]; event != nil && deliveries[i].IsDue(deliveries[i].FirstDue, dueBy) {

@@ -3,6 +3,8 @@ package history
 import (
 	"cmp"
 	"context"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,27 +73,36 @@ func orNil[T comparable](value T) *T {
 	return &value
 }
 
-// A scene is the state of a tenant that is needed to describe its deliveries.
+// A scene is what is needed to describe some deliveries.
 type scene struct {
-	settings *subscriptions.Set
-	states   map[int]webhook.Subscription // by number, and of the same moment as the deliveries
+	states map[webhook.SubscriptionKey]webhook.Subscription // of the same moment as the deliveries
+
+	// These are for the pending ones.
+	settings map[webhook.SubscriptionKey]*subscriptions.Subscription
 	flights  map[webhook.DeliveryKey]store.Flight
 }
 
-func (h *History) sceneOf(ctx context.Context, tenant *webhook.Tenant, states []webhook.Subscription) (s scene, err error) {
-	s.states = make(map[int]webhook.Subscription, len(states))
-	for _, state := range states {
-		s.states[state.Number] = state
+func (h *History) sceneOf(ctx context.Context, deliveries []webhook.Delivery, states map[webhook.SubscriptionKey]webhook.Subscription) (s scene, err error) {
+	s.states = states
+	var waiting []webhook.SubscriptionKey
+	first, last := webhook.TenantID(math.MaxInt64), webhook.TenantID(0)
+	for _, d := range deliveries {
+		if d.Status == webhook.Pending && !slices.Contains(waiting, d.SubscriptionKey) {
+			waiting, first, last = append(waiting, d.SubscriptionKey), min(first, d.TenantID), max(last, d.TenantID)
+		}
 	}
-	if s.flights, err = h.store.Flights(ctx, tenant.ID); err == nil {
-		s.settings, err = h.subscriptions.Reload(ctx, tenant.Name)
+	if len(waiting) == 0 {
+		return s, nil
+	}
+	if s.flights, err = h.store.FlightsBetween(ctx, first, last); err == nil {
+		s.settings, err = h.subscriptions.ByKey(ctx, waiting)
 	}
 	return s, err
 }
 
 func (s scene) viewOf(d *webhook.Delivery, event *webhook.Event, now webhook.Time) (Delivery, error) {
 	view := Delivery{
-		ID: d.ID(), EventID: event.ID(), EventType: event.Type, SubscriptionID: s.states[d.Number].ID,
+		ID: d.ID(), EventID: event.ID(), EventType: event.Type, SubscriptionID: s.states[d.SubscriptionKey].ID,
 		Status: d.Status, AttemptCount: d.AttemptCount, AcceptedAt: d.Position.UTC(), Tenant: event.Tenant, Error: strings.ToValidUTF8(d.Error, "?"),
 	}
 	var err error
@@ -104,7 +115,7 @@ func (s scene) viewOf(d *webhook.Delivery, event *webhook.Event, now webhook.Tim
 		reason = webhook.ReasonSending
 	} else if d.Status == webhook.Pending {
 		var next webhook.Time
-		reason, next = whyWaiting(d, s.states[d.Number], s.settings.ByNumber(d.Number), now)
+		reason, next = whyWaiting(d, s.states[d.SubscriptionKey], s.settings[d.SubscriptionKey], now)
 		view.NextAttemptAt = next.Shown()
 	}
 	view.Reason, view.Explanation = orNil(reason), explanations[reason]

@@ -36,7 +36,7 @@ func (h *History) Deliveries(ctx context.Context, tenantName string, filter Deli
 		return page, err
 	}
 	listed := input.Cut(keys, q.Limit-1, webhook.DeliveryKey.ID)
-	views, err := h.viewsOf(ctx, tenant, listed.Data)
+	views, err := h.viewsOf(ctx, listed.Data)
 	page.NextCursor = listed.NextCursor
 	for _, view := range views {
 		if slices.Contains(q.Statuses, view.Status) { // it may have changed since it was listed

@@ -21,7 +21,7 @@ const (
 )
 
 func (h *History) fatesOf(ctx context.Context, event *webhook.Event) ([]Fate, error) {
-	tenant, states, err := h.store.TenantState(ctx, event.Tenant)
+	_, states, err := h.store.TenantState(ctx, event.Tenant)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (h *History) fatesOf(ctx context.Context, event *webhook.Event) ([]Fate, er
 	for i, state := range states {
 		keys[i] = webhook.DeliveryKey{SubscriptionKey: state.SubscriptionKey, Position: event.Position}
 	}
-	views, err := h.viewsOf(ctx, tenant, keys)
+	views, err := h.viewsOf(ctx, keys)
 	if err != nil {
 		return nil, err
 	}

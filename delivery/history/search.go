@@ -3,7 +3,6 @@ package history
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -117,32 +116,18 @@ func (h *History) SearchDeliveries(ctx context.Context, s Search) (page input.Pa
 	if err != nil {
 		return page, err
 	}
-	byTenant := map[webhook.TenantID][]webhook.DeliveryKey{}
+	var tenants []webhook.TenantID
 	for _, key := range keys.Data {
-		byTenant[key.TenantID] = append(byTenant[key.TenantID], key)
+		tenants = append(tenants, key.TenantID)
 	}
-	names, err := h.store.TenantNames(ctx, slices.Collect(maps.Keys(byTenant)))
+	names, err := h.store.TenantNames(ctx, tenants)
 	if err != nil {
 		return page, err
 	}
-	found := map[[2]string]Delivery{}
-	for id, name := range names {
-		views, err := h.viewsOf(ctx, &webhook.Tenant{ID: id, Name: name}, byTenant[id])
-		if err != nil {
-			return page, err
-		}
-		for _, view := range views {
-			found[[2]string{name, view.ID}] = view
-		}
-	}
-	for _, key := range keys.Data {
-		view, ok := found[[2]string{names[key.TenantID], key.ID()}]
-		if ok && (s.Status == "" || s.Status == view.Status) {
-			page.Data = append(page.Data, view)
-		}
-	}
+	views, err := h.viewsOf(ctx, slices.DeleteFunc(keys.Data, func(key webhook.DeliveryKey) bool { return names[key.TenantID] == "" }))
+	page.Data = slices.DeleteFunc(views, func(view Delivery) bool { return s.Status != "" && s.Status != view.Status })
 	page.NextCursor = keys.NextCursor
-	return page, nil
+	return page, err
 }
 
 func (h *History) searchDeliveries(ctx context.Context, s Search) (page input.Page[webhook.DeliveryKey], err error) {

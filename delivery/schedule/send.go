@@ -96,7 +96,7 @@ func (o *owner) readSubscriptions(ctx context.Context, lanes []*lane) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	found, err := o.Subscriptions.ForSending(ctx, keys)
+	found, err := o.Subscriptions.ByKey(ctx, keys)
 	for i := 0; i < len(keys) && err == nil; i++ {
 		if l := o.lanes[keys[i]]; l != nil && found[l.key] != nil {
 			l.adopt(found[l.key], o.Store.Now())

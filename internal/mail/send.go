@@ -137,7 +137,7 @@ func (m *Mailer) draftFor(ctx context.Context, j *job) (d draft, err error) {
 			keys, news[s.Number] = append(keys, s.SubscriptionKey), current
 		}
 	}
-	found, err := m.subscriptions.ForSending(ctx, keys)
+	found, err := m.subscriptions.ByKey(ctx, keys)
 	var items []item
 	for _, key := range keys {
 		if s := found[key]; s != nil && s.Target != nil { // damaged settings have no URL

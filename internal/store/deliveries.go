@@ -9,16 +9,27 @@ import (
 	"github.com/pombo/pombo/internal/webhook"
 )
 
-// Deliveries returns those of a tenant's deliveries that are stored, in the order
-// given, with the state of its subscriptions at the same moment.
-func (s *Store) Deliveries(ctx context.Context, tenant webhook.TenantID, keys []webhook.DeliveryKey) (found []webhook.Delivery, subscriptions []webhook.Subscription, err error) {
+// Deliveries returns those of the deliveries that are stored, in the order
+// given, with the state of their subscriptions at the same moment.
+func (s *Store) Deliveries(ctx context.Context, keys []webhook.DeliveryKey) (found []webhook.Delivery, states map[webhook.SubscriptionKey]webhook.Subscription, err error) {
+	var subscriptions sqldb.Inputs
+	states = map[webhook.SubscriptionKey]webhook.Subscription{}
+	for _, key := range keys {
+		if _, listed := states[key.SubscriptionKey]; !listed {
+			states[key.SubscriptionKey] = webhook.Subscription{}
+			subscriptions.Add(key.TenantID, key.Number)
+		}
+	}
 	err = s.readAtOnce(ctx, func(tx *sqldb.Tx) {
 		for _, row := range tx.QueryEach("SELECT "+deliveryColumns+" FROM pombo_delivery_log WHERE "+isDelivery, keysOf(keys)) {
 			found = append(found, scanDelivery(row))
 		}
-		subscriptions = subscriptionsOf(tx, tenant)
+		for _, row := range tx.QueryEach("SELECT "+subscriptionColumns+" FROM pombo_subscriptions s WHERE tenant = $1 AND number = $2", subscriptions) {
+			state := scanSubscription(tx, row)
+			states[state.SubscriptionKey] = state
+		}
 	})
-	return found, subscriptions, err
+	return found, states, err
 }
 
 // DeliveryQuery selects deliveries, newest first.

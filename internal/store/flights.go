@@ -43,10 +43,11 @@ func (s *Store) EndFlight(key webhook.DeliveryKey) {
 
 // Flights returns a tenant's attempts in flight. Those of other nodes are up to a second old.
 func (s *Store) Flights(ctx context.Context, tenant webhook.TenantID) (map[webhook.DeliveryKey]Flight, error) {
-	return s.flightsBetween(ctx, tenant, tenant)
+	return s.FlightsBetween(ctx, tenant, tenant)
 }
 
-func (s *Store) flightsBetween(ctx context.Context, first, last webhook.TenantID) (map[webhook.DeliveryKey]Flight, error) {
+// FlightsBetween is Flights for all tenants with ids from first to last.
+func (s *Store) FlightsBetween(ctx context.Context, first, last webhook.TenantID) (map[webhook.DeliveryKey]Flight, error) {
 	flights, err := s.listedFlights(ctx, "tenant BETWEEN $2 AND $3", first, last)
 	if err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ func (s *scene) delivery(key webhook.DeliveryKey) webhook.Delivery {
 }
 
 func (s *scene) deliveriesOf(keys ...webhook.DeliveryKey) []webhook.Delivery {
-	found, _, err := s.Deliveries(s.t.Context(), 0, keys)
+	found, _, err := s.Deliveries(s.t.Context(), keys)
 	return must(found, err)
 }
 

@@ -24,7 +24,7 @@ type Survey struct {
 
 // Survey reads every subscription, and two deliveries of each that has a backlog.
 func (s *Store) Survey(ctx context.Context) (Survey, error) {
-	flights, err := s.flightsBetween(ctx, 0, math.MaxInt64)
+	flights, err := s.FlightsBetween(ctx, 0, math.MaxInt64)
 	if err != nil {
 		return Survey{}, err
 	}
