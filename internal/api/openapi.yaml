@@ -692,9 +692,7 @@ paths:
             example: { name: Acme Ltd, emails: [ops@acme.example] }
       responses:
         "200": { $ref: "#/components/responses/Tenant" }
-        "409": { $ref: "#/components/responses/Conflict" }
         "422": { $ref: "#/components/responses/Invalid" }
-        "429": { $ref: "#/components/responses/TooMany" }
         default: { $ref: "#/components/responses/Problem" }
     delete:
       operationId: eraseTenant

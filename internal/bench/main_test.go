@@ -38,11 +38,11 @@ type relayAsPombo struct {
 	APIKey       string `required:""`
 	AllowNetwork string `required:"" enum:"127.0.0.0/8"`
 	CAFile       string `name:"ca-file"`
-	Database     string `env:"POMBO_DATABASE"`
+	Database     string
 }
 
 func (p relayAsPombo) Run() error {
-	if p.Database != "" {
+	if os.Getenv("POMBO_DATABASE") != "" {
 		return errors.New("the user's settings were inherited")
 	}
 	if err := os.Mkdir(p.DataDir, 0o700); err != nil {

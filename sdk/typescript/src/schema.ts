@@ -3190,9 +3190,7 @@ export interface operations {
         };
         responses: {
             200: components["responses"]["Tenant"];
-            409: components["responses"]["Conflict"];
             422: components["responses"]["Invalid"];
-            429: components["responses"]["TooMany"];
             default: components["responses"]["Problem"];
         };
     };
