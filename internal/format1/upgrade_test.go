@@ -176,7 +176,7 @@ func TestWorkUnderWaySurvives(t *testing.T) {
 		[]webhook.Notice{{ID: "ntc_1798943135000001_0", At: 1798943135000001, Type: webhook.BreakerOpenedNotice, Tenant: "acme", Subscription: "active"}})
 
 	var got [][]any
-	deliveries, _, err := s.Into.Deliveries(t.Context(), tenant.ID, []webhook.DeliveryKey{
+	deliveries, _, err := s.Into.Deliveries(t.Context(), []webhook.DeliveryKey{
 		{SubscriptionKey: subs[0].SubscriptionKey, Position: recent},
 		{SubscriptionKey: subs[0].SubscriptionKey, Position: retrying},
 		{SubscriptionKey: subs[1].SubscriptionKey, Position: waiting},
