@@ -167,6 +167,8 @@ func TestWorkUnderWaySurvives(t *testing.T) {
 	same(t, "health", subs[0].Health, webhook.Health{
 		HeldUntil: 1798943150000000, FailingSince: 1798943134550000, Failures: 1,
 		Breaker: webhook.Breaker{OpenedAt: 1798943135000000, ProbeAt: 1798943160000000, Cooldown: time.Minute},
+		// Format 1 had neither, so they come from the attempts.
+		HealthySince: 1798943134522000, LastFailure: webhook.Failure{Position: retrying, At: 1798943134548000, StatusCode: 503},
 	})
 	same(t, "filter errors", []any{subs[0].FilterErrors, subs[0].LastFilterError}, []any{3, "no such key"})
 	same(t, "gates", []webhook.Time{subs[0].Gate, subs[1].Gate}, []webhook.Time{webhook.Never, recent})
