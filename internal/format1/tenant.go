@@ -124,8 +124,8 @@ func (t *tenant) convert() (*store.TenantRecords, error) {
 const betweenReports = 30 * time.Second
 
 func (l lane) convert(old laneState, now webhook.Time) webhook.Subscription {
-	sub := webhook.Subscription{Number: l.Number, ID: old.ID, Status: old.Status}
-	sub.State = webhook.State{
+	sub := webhook.Subscription{
+		Number: l.Number, ID: old.ID, Status: old.Status,
 		StatusSince: cmp.Or(l.pausedSince.time(), l.unhealthySince.time(), now), DisabledReason: old.Reason,
 		Health:       webhook.Health{HeldUntil: old.Hold.time(), FailingSince: old.Failing.time(), Failures: old.Failures},
 		FilterErrors: l.FilterErrors, LastFilterError: l.LastFilterError, FilterErrorEnds: now.Add(24 * time.Hour),
