@@ -26,7 +26,7 @@ func Verify(ctx context.Context, in io.Reader, progress Progress) error {
 	return err
 }
 
-// Import reads an export into an empty database. Until it has ended the store is not
+// Import reads an export into an empty database. Until it has ended the database is not
 // served, and the same export can be imported again to finish it. keys must open
 // the export's secrets.
 func Import(ctx context.Context, into *store.Store, keys subscriptions.Keyring, in io.Reader, progress Progress) (tally store.Tally, err error) {

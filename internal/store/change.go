@@ -75,7 +75,7 @@ func (c *change) isLive(id webhook.TenantID) bool {
 // subscription returns a subscription to edit, or nil if there is none.
 func (c *change) subscription(key webhook.SubscriptionKey) *webhook.Subscription {
 	if c.subscriptions[key] == nil {
-		for row := range c.Query("SELECT "+subscriptionColumns+" FROM pombo_subscriptions s WHERE tenant = $1 AND number = $2", key.TenantID, key.Number) {
+		for row := range c.Query(subscriptionByKey, key.TenantID, key.Number) {
 			s := scanSubscription(c.Tx, row)
 			s.Pending += c.pendingAdded[key]
 			c.subscriptions[key] = &s

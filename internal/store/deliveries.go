@@ -24,7 +24,7 @@ func (s *Store) Deliveries(ctx context.Context, keys []webhook.DeliveryKey) (fou
 		for _, row := range tx.QueryEach("SELECT "+deliveryColumns+" FROM pombo_delivery_log WHERE "+isDelivery, keysOf(keys)) {
 			found = append(found, scanDelivery(row))
 		}
-		for _, row := range tx.QueryEach("SELECT "+subscriptionColumns+" FROM pombo_subscriptions s WHERE tenant = $1 AND number = $2", subscriptions) {
+		for _, row := range tx.QueryEach(subscriptionByKey, subscriptions) {
 			state := scanSubscription(tx, row)
 			states[state.SubscriptionKey] = state
 		}

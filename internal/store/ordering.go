@@ -27,18 +27,21 @@ func (c *change) block(blocks []Block) {
 	c.ExecEach("UPDATE pombo_delivery_log SET stage = 'blocked' WHERE "+isDelivery+" AND stage || '' = $4 AND due = $5", blocked)
 }
 
-// askBlocked finds which subscriptions of the edits have a blocked delivery. Most have none, which one lookup each shows.
+// askBlocked finds which subscriptions have a blocked delivery, among those for which the edits
+// finish one. Most have none, which one lookup each shows.
 func (c *change) askBlocked(edits []edit) map[webhook.SubscriptionKey]bool {
 	var keys []webhook.SubscriptionKey
 	var inputs sqldb.Inputs
 	blocked := map[webhook.SubscriptionKey]bool{}
 	for i := range edits {
 		key := edits[i].after.SubscriptionKey
-		if _, listed := blocked[key]; !listed {
-			keys = append(keys, key)
+		switch _, listed := blocked[key]; {
+		case edits[i].after.Stage == webhook.Blocked:
+			blocked[key] = true // the lookup comes before the edits, and would miss it
+		case !listed && edits[i].pendingAdded() < 0:
+			blocked[key], keys = false, append(keys, key)
 			inputs.Add(key.TenantID, key.Number)
 		}
-		blocked[key] = blocked[key] || edits[i].after.Stage == webhook.Blocked
 	}
 	c.Ask("SELECT 1 FROM pombo_delivery_log WHERE tenant = $1 AND subscription = $2 AND stage = 'blocked' AND stage <> '' ORDER BY due LIMIT 1",
 		inputs, func(i int, _ sqldb.Row) { blocked[keys[i]] = true })

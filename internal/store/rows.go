@@ -30,7 +30,10 @@ func insertTenant(tx *sqldb.Tx, t *webhook.Tenant) {
 	tx.Insert("pombo_tenants", tenantColumns, rows)
 }
 
-const subscriptionColumns = "s.tenant, s.number, s.id, s.version, s.status, s.pending, s.gate, s.state"
+const (
+	subscriptionColumns = "s.tenant, s.number, s.id, s.version, s.status, s.pending, s.gate, s.state"
+	subscriptionByKey   = "SELECT " + subscriptionColumns + " FROM pombo_subscriptions s WHERE tenant = $1 AND number = $2"
+)
 
 func scanSubscription(tx *sqldb.Tx, row sqldb.Row, more ...any) (s webhook.Subscription) {
 	var state string
