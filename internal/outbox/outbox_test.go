@@ -66,7 +66,7 @@ func TestABadRowIsParkedAndBlocksNothing(t *testing.T) {
 	t.Parallel()
 	app, node, receiver := start(t, "--max-event-bytes", "1000")
 	operator := testkit.NewReceiver(t)
-	node.Subscribe("_pombo", operator.URL)
+	node.Subscribe("_pombo", operator.URL, `"event_types":["pombo.outbox.*"]`)
 	node.Call("PUT", "/v1/event-types/strict", `{"schema":{"type":"object"}}`)
 	app.exec("INSERT INTO pombo_outbox (tenant, type, data, id, ordering_key) VALUES ('acme', 'count', '1', 'taken', 'k')")
 	bad := map[string]string{
