@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/pombo/pombo/internal/sqldb"
 	"github.com/pombo/pombo/internal/webhook"
@@ -54,14 +56,18 @@ func createTenant(tx *sqldb.Tx, tenant *webhook.Tenant) {
 	insertTenant(tx, tenant)
 }
 
+// literally makes text stand for itself in a LIKE pattern. SQLite would end the pattern at a NUL, which no name has.
+var literally = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "\x00", "\uFFFD")
+
 // Tenants returns up to limit tenants that were created before a time, newest
 // first. Their names, or those in their profiles, contain search, which must be in lower case.
 func (s *Store) Tenants(ctx context.Context, search string, before webhook.Time, limit int) ([]*webhook.Tenant, error) {
+	pattern := "%" + literally.Replace(fmt.Sprintf("%.1000s", search)) + "%" // no name is that long, and SQLite refuses a huge pattern
 	return read(ctx, s, func(tx *sqldb.Tx) (tenants []*webhook.Tenant) {
 		for row := range tx.Query("SELECT "+tenantColumns+` FROM pombo_tenants
-			WHERE created < $1 AND erased = 0 AND ($2 = '' OR replace(lower(name), $2, '') <> lower(name)
-				OR id IN (SELECT tenant FROM pombo_tenant_profiles WHERE replace(title, $2, '') <> title))
-			ORDER BY created DESC LIMIT $3`, before, search, limit) {
+			WHERE created < $1 AND erased = 0 AND (lower(name) LIKE $2 ESCAPE '\'
+				OR id IN (SELECT tenant FROM pombo_tenant_profiles WHERE title LIKE $2 ESCAPE '\'))
+			ORDER BY created DESC LIMIT $3`, before, pattern, limit) {
 			tenants = append(tenants, scanTenant(row))
 		}
 		return tenants

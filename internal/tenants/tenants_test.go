@@ -30,6 +30,9 @@ func TestAPutChangesOnlyWhatItGives(t *testing.T) {
 	s.Call("PUT", acme, `{"emails":[]}`).Want(http.StatusOK, `"name":"Zoë & Co"`, `"emails":[]`, `"plan":"gold"`)
 	s.Call("PUT", acme, `{"metadata":{}}`).Want(http.StatusOK, `"name":"Zoë & Co"`, `"metadata":{}`)
 	s.Call("GET", "/v1/tenants?search=zo", "").Want(http.StatusOK, `"acme"`)
+	for _, search := range []string{"a_me", "a%25e", "%5Cacme", "%00", "%FF", strings.Repeat("_", 30_000)} {
+		s.Call("GET", "/v1/tenants?search="+search, "").Want(http.StatusOK, `"data":[]`)
+	}
 }
 
 func TestABadProfileIsRefusedByField(t *testing.T) {
