@@ -40,8 +40,11 @@ func partsOf(entries []*entry) (parts []part) {
 // The store refuses if either is wrong, and accept then reads what it needs and tries again.
 func (s *Service) accept(ctx context.Context, entries []*entry) error {
 	parts, read, lookUp := partsOf(entries), s.Subscriptions.Cached, false
+	if refusalOfAny(entries) != nil { // nothing will be stored, but the refusal is to name taken ids too
+		parts, read, lookUp = slices.DeleteFunc(parts, func(p part) bool { return len(p.ids) == 0 }), s.Subscriptions.Reload, true
+	}
 	for tries := 0; ; tries++ {
-		err := refusalOfAny(entries)
+		var err error
 		for i := 0; i < len(parts) && err == nil; i++ {
 			p := &parts[i]
 			// The store's own check does not cover ids that look generated.
@@ -93,7 +96,9 @@ func (s *Service) acceptNew(ctx context.Context, parts []part, isBatch bool) err
 		for i, event := range p.Events {
 			s.scheduler.Enqueue(event, p.Matches[i])
 		}
-		s.Metrics.Accepted(len(p.Events))
+		if p.Events[0].Tenant != webhook.NoticeTenant {
+			s.Metrics.Accepted(len(p.Events))
+		}
 		s.Metrics.Tally.Accepted(p.Events[0].Tenant, len(p.Events))
 		s.History.Announce(p.Events[0].Tenant)
 	}

@@ -31,7 +31,12 @@ type Draft struct {
 	OrderingKey string         `json:"ordering_key"`
 	Tags        []string       `json:"tags"`
 	DeliverAt   *input.Time    `json:"deliver_at"`
+
+	misfit error
 }
+
+// Refuse marks a draft that could not be read, so that its batch's refusal names it beside any others.
+func (d *Draft) Refuse(misfit error) { d.misfit = misfit }
 
 // TenantDraft is an event of a batch over many tenants.
 type TenantDraft struct {

@@ -51,7 +51,7 @@ func (s *Service) markRepeats(ctx context.Context, p *part) error {
 		for _, first := range whole {
 			id := first.ID()
 			for _, e := range p.entries {
-				if e.event.CallerID == id {
+				if e.refusal == nil && e.event.CallerID == id {
 					e.refusal = e.markRepeatOf(first)
 				}
 			}

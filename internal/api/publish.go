@@ -1,10 +1,8 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"encoding/json/jsontext"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -50,7 +48,13 @@ func (a *api) publishBatch(c *call) error {
 
 func (a *api) publishAcross(c *call) error { return publishMany(a, c, a.Delivery.PublishAcross) }
 
-func publishMany[T any](a *api, c *call, publish func(context.Context, delivery.BatchOf[T]) ([]delivery.Accepted, error)) error {
+// A draftOf is a pointer to either form of an event.
+type draftOf[T any] interface {
+	*T
+	Refuse(error)
+}
+
+func publishMany[T any, P draftOf[T]](a *api, c *call, publish func(context.Context, delivery.BatchOf[T]) ([]delivery.Accepted, error)) error {
 	if c.Header.Get("Idempotency-Key") != "" {
 		return problem.Invalid("Idempotency-Key: cannot be used with a batch; leave it out, and give each event an id")
 	}
@@ -60,28 +64,33 @@ func publishMany[T any](a *api, c *call, publish func(context.Context, delivery.
 	release, err := a.receive(c, &body, delivery.MaxBatchBytes)
 	defer release()
 	if problem.Is(err, http.StatusUnprocessableEntity) {
-		return cmp.Or(misfitsOf[T](c.body), err)
-	} else if err != nil {
+		if drafts, refused := readEach[T, P](c.body); refused {
+			body.Events, err = drafts, nil // publishing finds what is wrong with the rest, and stores none
+		}
+	}
+	if err != nil {
 		return err
 	}
 	accepted, err := publish(a.Tracer.Continue(c.Context(), c.Header), body.Events)
 	return answer(c, statusOf(accepted...), batchOf[delivery.Accepted]{accepted}, err)
 }
 
-// misfitsOf names every event of a batch that does not fit its struct, since decoding the whole stops at the first.
-func misfitsOf[T any](body []byte) error {
+// readEach reads a batch's events one by one, since decoding the whole stops at the first that does not fit its struct.
+func readEach[T any, P draftOf[T]](body []byte) (drafts delivery.BatchOf[T], refused bool) {
 	var batch struct {
 		Events delivery.BatchOf[jsontext.Value] `json:"events"`
 	}
-	var misfits []error
-	if input.Decode(body, &batch, input.Payload) == nil {
-		for i, event := range batch.Events {
-			if err := input.Decode(event, new(T), input.Payload); err != nil && event.Kind() == '{' {
-				misfits = append(misfits, problem.Within(fmt.Sprintf("events[%d].", i), err))
-			}
+	if input.Decode(body, &batch, input.Payload) != nil {
+		return nil, false
+	}
+	drafts = make([]T, len(batch.Events))
+	for i, event := range batch.Events {
+		if err := input.Decode(event, &drafts[i], input.Payload); err != nil && event.Kind() == '{' {
+			P(&drafts[i]).Refuse(err)
+			refused = true
 		}
 	}
-	return problem.Join(misfits)
+	return drafts, refused
 }
 
 func statusOf(events ...delivery.Accepted) int {

@@ -79,7 +79,11 @@ func (c *change) countFailure(key webhook.SubscriptionKey) {
 
 func (c *change) reportFailures(sub *webhook.Subscription) {
 	if sub.UnreportedFailures > 0 && sub.NextReport <= c.now {
-		c.notify(sub, webhook.Notice{Type: webhook.FailedNotice, Count: sub.UnreportedFailures})
+		notice := webhook.Notice{Type: webhook.FailedNotice, Count: sub.UnreportedFailures}
+		if last := sub.Health.LastFailure; last.At >= sub.NextReport.Add(-betweenReports) { // an older one is not among these
+			notice.LastStatus = last.StatusCode
+		}
+		c.notify(sub, notice)
 		sub.UnreportedFailures, sub.NextReport = 0, c.now.Add(betweenReports)
 	}
 }

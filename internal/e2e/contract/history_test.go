@@ -14,6 +14,9 @@ import (
 func TestEveryListPagesNewestFirstWhileItGrows(t *testing.T) {
 	acme := start(t)
 	acme.subscribe(`"paused":true`)
+	testkit.Eventually(t, "the subscription's notice to make its tenant", func() bool {
+		return slices.Contains(idsIn(acme.pombo.Call("GET", "/v1/tenants", "")), "_pombo")
+	})
 	other, count := acme.neighbour("other"), 0
 	name := func() string { count++; return "n" + strconv.Itoa(100+count) }
 	lists := map[string]func(){

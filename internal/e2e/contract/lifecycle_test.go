@@ -144,6 +144,17 @@ func TestATokenAloneCarriesASubscriberThroughAnOutage(t *testing.T) {
 	same(t, "the events received", slices.Compact(slices.Sorted(slices.Values(subscriber.received())))[:len(events)], events)
 }
 
+func TestANoticeOfFailuresHasTheirStatusEvenAfterASuccess(t *testing.T) {
+	acme := start(t)
+	operator := acme.neighbour("_pombo")
+	operator.subscribe(`"event_types":["pombo.delivery.failed"]`)
+	acme.pombo.Subscribe("acme", testkit.NewReceiver(t, 400, 200).URL, `"ordered":true`)
+	acme.call("POST", "/events/batch", batchOf(`{"type":"a","data":1}`, `{"type":"a","data":2}`)).Want(202)
+	if notice := operator.endpoint.Await(1)[0].Body; !strings.Contains(notice, `"last_status_code":400`) {
+		t.Errorf("the notice is %s", notice)
+	}
+}
+
 func TestNotices(t *testing.T) {
 	acme := start(t, "--breaker-threshold", "1", "--retry-schedule", "12h")
 	operator := acme.neighbour("_pombo")

@@ -93,6 +93,10 @@ func TestARefusedBatchNamesEveryBadEventAndStoresNone(t *testing.T) {
 	acme.pombo.Call("POST", "/v1/events", batchOf(`{"tenant":1}`, good, `{"kind":"a"}`)).Want(422, "events[0].tenant: must be a string", "events[2].kind: unknown field")
 	acme.neighbour("b").publish(`"id":"taken"`)
 	acme.pombo.Call("POST", "/v1/events", batchOf(good, `{"tenant":"b","id":"taken","type":"a","data":1}`)).Want(409, "events[1].id")
+	acme.pombo.Call("POST", "/v1/events", batchOf(`{"tenant":"acme","type":"!","data":1}`, `{"kind":"a"}`, `{"tenant":"b","id":"taken","type":"a","data":1}`,
+		`{"tenant":"_pombo","type":"a","data":1}`, `{"tenant":"unused","id":"new","type":"a","data":1}`)).
+		Want(422, "events[0].type", "events[1].kind", "events[2].id", "events[3].tenant")
+	wantNone(t, "the tenants", acme.pombo.Call("GET", "/v1/tenants", "").Want(200).Body, "unused")
 	acme.call("GET", "", "").Want(200, `"events_accepted":0`)
 }
 

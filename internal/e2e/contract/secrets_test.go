@@ -115,7 +115,7 @@ func TestSecretsReachNoLogMetricNoticeOrDisk(t *testing.T) {
 	signature := acme.endpoint.Requests()[1].Header.Get("X-Signature")
 	encrypted := []string{sub.Secret[6:], "header-value", token, key, testkit.AdminKey}
 	private := append([]string{"path-token", "query-token", "the-payload", signature[len(signature)-64:]}, encrypted...)
-	for _, notice := range operator.endpoint.Await(2) {
+	for _, notice := range operator.endpoint.Await(3) {
 		wantNone(t, "a notice", notice.Body, private...)
 	}
 	wantNone(t, "the metrics", acme.pombo.Call("GET", "/metrics", "").Want(200).Body, private...)
