@@ -2,37 +2,15 @@ package subscriptions
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
+	"github.com/pombo/pombo/internal/problem"
 )
-
-// Body is what a subscription gets as a request's body.
-type Body string
-
-// The kinds of body.
-const (
-	Envelope    Body = "envelope"
-	Raw         Body = "raw" // the data alone
-	CloudEvents Body = "cloudevents"
-	Slack       Body = "slack"
-	Teams       Body = "teams"
-	Discord     Body = "discord"
-)
-
-// Bodies lists every kind.
-var Bodies = []Body{Envelope, Raw, CloudEvents, Slack, Teams, Discord}
-
-// IsChat reports whether the body is a message for a chat service.
-func (b Body) IsChat() bool { return b == Slack || b == Teams || b == Discord }
-
-// Batch says how many events may share a request, and how long the first may wait for the others.
-type Batch struct {
-	MaxEvents int            `json:"max_events"`
-	MaxWait   input.Duration `json:"max_wait"`
-}
 
 // Settings are the parts of a subscription that its owner sets and may read back.
 type Settings struct {
@@ -55,15 +33,6 @@ type Settings struct {
 // IsSuccess reports whether a reply's status means that a request was delivered.
 func (s *Settings) IsSuccess(status int) bool {
 	return status/100 == 2 || slices.Contains(s.SuccessStatuses, status)
-}
-
-// Format is the settings that decide where a request goes and what its body is.
-// They are kept after a change, so that history can show what was sent.
-type Format struct {
-	URL       string `json:"url"`
-	Body      Body   `json:"body"`
-	Transform string `json:"transform"`
-	Batch     Batch  `json:"batch,omitzero"`
 }
 
 // Change is an edit to a subscription. Fields that are not given stay as they are,
@@ -102,29 +71,47 @@ type Draft struct {
 	WeakSecret bool    `json:"weak_secret"` // lets it be short, for an endpoint that has it already
 }
 
+// setEach has a row for each setting but the URL and CatchUp, with its bounds. Of several errors it returns the first.
+func (c *Change) setEach(s *Settings) error {
+	return cmp.Or(
+		set("description", c.Description, &s.Description, bytesAtMost(1<<10, func(text string) int { return len(text) })),
+		set("metadata", c.Metadata, (*input.Strings)(&s.Metadata), bytesAtMost(4<<10, sizeOf)),
+		set("ordered", c.Ordered, &s.Ordered, nil),
+		setOrNull("max_in_flight", c.MaxInFlight, &s.MaxInFlight, between(1, 256, "1 to 256")),
+		set("rate_limit", c.RateLimit, &s.RateLimit, between(0.001, 1_000_000, "0.001 to 1000000 attempts a second, or null for none")),
+		setOrNull("timeout", c.Timeout, &s.Timeout, CheckTimeout),
+		set("event_types", c.EventTypes, &s.EventTypes, listOf(500, "entries at most; a prefix such as invoice.* covers many", checkPattern)),
+		set("retry_schedule", c.RetrySchedule, &s.RetrySchedule, listOf(20, "steps at most", between(input.Duration(time.Second), input.Duration(24*time.Hour), "1s to 24h"))),
+		set("retry_statuses", c.RetryStatuses, &s.RetryStatuses, listOf(100, "entries at most", checkRetryStatus)),
+		set("success_statuses", c.SuccessStatuses, &s.SuccessStatuses, checkSuccessStatuses),
+		set("signing", c.Signing, &s.Signing, checkProfileNames),
+		setOrNull("batch", c.Batch, &s.Batch, checkBatch),
+		set("body", c.Body, &s.Body, nil),
+		set("filter", c.Filter, &s.Filter, nil),
+		set("transform", c.Transform, &s.Transform, nil),
+	)
+}
+
+func checkRetryStatus(field string, status int) error {
+	return require(status/100 == 4 && status != http.StatusGone, "%s: must be a 4xx status other than 410; 3xx and 5xx are always retried", field)
+}
+
+func checkSuccessStatuses(field string, statuses []int) error {
+	for i, status := range statuses {
+		if status/100 != 3 || i >= 100 {
+			return problem.Invalid("%s[%d]: must be a 3xx status; a 2xx always means delivered", field, i)
+		}
+	}
+	return nil
+}
+
 const defaultMaxInFlight = 32
 
 // applyTo returns settings with the change made, or an error that names a bad value.
 // The URL and the credentials are left to applyEndpoint.
 func (c *Change) applyTo(settings Settings, defaults Defaults) (Settings, error) {
 	isNew, wasOrdered := settings.URL == "", settings.Ordered
-	c.Description.ApplyTo(&settings.Description)
-	c.Body.ApplyTo(&settings.Body)
-	c.Transform.ApplyTo(&settings.Transform)
-	c.EventTypes.ApplyTo(&settings.EventTypes)
-	c.Filter.ApplyTo(&settings.Filter)
-	c.Signing.ApplyTo(&settings.Signing)
-	c.Ordered.ApplyTo(&settings.Ordered)
-	c.RateLimit.ApplyTo(&settings.RateLimit)
-	c.RetrySchedule.ApplyTo(&settings.RetrySchedule)
-	c.RetryStatuses.ApplyTo(&settings.RetryStatuses)
-	c.SuccessStatuses.ApplyTo(&settings.SuccessStatuses)
-	applyPointer(c.Batch, &settings.Batch)
-	applyPointer(c.MaxInFlight, &settings.MaxInFlight)
-	applyPointer(c.Timeout, &settings.Timeout)
-	if c.Metadata.Given {
-		settings.Metadata = c.Metadata.Value
-	}
+	err := c.setEach(&settings)
 	// A catch-up sends old events after newer ones, so an ordered subscription has to ask for it.
 	if c.CatchUp.Value != nil {
 		settings.CatchUp = *c.CatchUp.Value
@@ -138,12 +125,5 @@ func (c *Change) applyTo(settings Settings, defaults Defaults) (Settings, error)
 	settings.Body = cmp.Or(settings.Body, Envelope)
 	settings.MaxInFlight = cmp.Or(settings.MaxInFlight, defaultMaxInFlight)
 	settings.Filter, settings.Transform = strings.TrimSpace(settings.Filter), strings.TrimSpace(settings.Transform)
-	return settings, cmp.Or(c.check(), settings.check())
-}
-
-// applyPointer is for a field whose zero value is invalid, so that only null can mean none.
-func applyPointer[T any](field input.Optional[*T], target *T) {
-	if field.Given {
-		*target = *cmp.Or(field.Value, new(T))
-	}
+	return settings, cmp.Or(err, settings.check())
 }
