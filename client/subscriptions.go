@@ -17,44 +17,6 @@ const (
 	Disabled SubscriptionStatus = "disabled" // no deliveries are created
 )
 
-// Subscription is a tenant's URL, with the events that it wants.
-type Subscription struct {
-	ID              string             `json:"id"`
-	Tenant          string             `json:"tenant"`
-	URL             string             `json:"url"`
-	Description     string             `json:"description"`
-	Metadata        map[string]string  `json:"metadata"`
-	Body            Body               `json:"body"`
-	EventTypes      []string           `json:"event_types"`
-	Filter          string             `json:"filter"`
-	HeaderNames     []string           `json:"header_names"` // their values are never shown
-	Ordered         bool               `json:"ordered"`
-	MaxInFlight     int                `json:"max_in_flight"`
-	RateLimit       float64            `json:"rate_limit,omitzero"`
-	Timeout         Duration           `json:"timeout"`
-	RetrySchedule   []Duration         `json:"retry_schedule"`
-	RetryStatuses   []int              `json:"retry_statuses"`
-	SuccessStatuses []int              `json:"success_statuses"`
-	Transform       string             `json:"transform"`
-	Batch           Batch              `json:"batch,omitzero"`
-	Signing         []string           `json:"signing"`
-	CatchUp         bool               `json:"catch_up"`
-	Auth            AuthSummary        `json:"auth,omitzero"`
-	TLS             TLSSummary         `json:"tls,omitzero"`
-	Status          SubscriptionStatus `json:"status"`
-	DisabledReason  string             `json:"disabled_reason,omitzero"`
-	Health          Health             `json:"health"`
-	CreatedAt       time.Time          `json:"created_at"`
-	UpdatedAt       time.Time          `json:"updated_at"`
-
-	PreviousSecretExpiresAt time.Time `json:"previous_secret_expires_at,omitzero"` // during a rotation
-
-	Secret         string `json:"secret,omitzero"`          // only from Subscribe
-	StandardSecret string `json:"standard_secret,omitzero"` // only from Subscribe
-	PublicKey      string `json:"public_key,omitzero"`      // only from Subscribe, with the ed25519 profile
-	ReplayID       string `json:"replay_id,omitzero"`       // only from ResumeAndReplay
-}
-
 func (t Tenant) subscription(id string) path { return t.path.join("subscriptions", id) }
 
 // Subscribe creates a subscription, and returns it with its secret.
