@@ -6,7 +6,6 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/pombo/pombo/client"
@@ -19,19 +18,12 @@ type subscriptionFlags struct {
 	Description *string  `placeholder:"TEXT" help:"What it is for."`
 	EventTypes  []string `placeholder:"TYPE,..." help:"The types that it wants: names, or patterns such as invoice.*. All by default."`
 	shapeFlags
-	Header          []string         `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header for each request. Repeat the flag for more."`
-	Metadata        []string         `sep:"none" placeholder:"NAME=VALUE" help:"A note of your own. Repeat the flag for more."`
-	Ordered         *bool            `negatable:"" help:"Send events that share an ordering key one at a time, in order."`
-	MaxInFlight     *int             `placeholder:"32" help:"The most requests at once."`
-	RateLimit       *float64         `placeholder:"N" help:"The most attempts a second."`
-	Timeout         *input.Duration  `placeholder:"15s" help:"For one attempt."`
-	RetrySchedule   []input.Duration `placeholder:"10s,..." help:"The wait before each retry. An empty list means no retries."`
-	RetryStatuses   []replyStatus    `placeholder:"404,..." help:"4xx statuses to retry instead of failing at once."`
-	SuccessStatuses []replyStatus    `placeholder:"302,..." help:"3xx statuses that mean delivered."`
-	CatchUp         *bool            `negatable:"" help:"When the endpoint recovers, send once more what ran out of retries. On unless it is ordered."`
-	Signing         []string         `placeholder:"PROFILE,..." help:"The signing profiles; see pombo signing-profiles."`
-	Batch           *int             `placeholder:"N" help:"Send up to this many events in one request."`
-	BatchWait       *input.Duration  `placeholder:"1s" help:"With --batch: how long an event may wait for others."`
+	Header   []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header for each request. Repeat the flag for more."`
+	Metadata []string `sep:"none" placeholder:"NAME=VALUE" help:"A note of your own. Repeat the flag for more."`
+	settingFlags
+	Signing   []string        `placeholder:"PROFILE,..." help:"The signing profiles; see pombo signing-profiles."`
+	Batch     *int            `placeholder:"N" help:"Send up to this many events in one request."`
+	BatchWait *input.Duration `placeholder:"1s" help:"With --batch: how long an event may wait for others."`
 	authFlags
 	tlsFlags
 }
@@ -43,39 +35,17 @@ type shapeFlags struct {
 	Transform *string      `placeholder:"CEL" help:"Its value is the body, or the text of a chat message."`
 }
 
-// replyStatus may have spaces around it, as in the list that get shows.
-type replyStatus int
-
-func (s *replyStatus) UnmarshalText(text []byte) error {
-	status, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil {
-		return fmt.Errorf("%.40q is not a status; give a number, such as 404", text)
-	}
-	*s = replyStatus(status)
-	return nil
-}
-
 func (f subscriptionFlags) change(term terminal) (client.SubscriptionChange, error) {
 	headers, headersErr := pairs("--header", f.Header, ":")
 	metadata, metadataErr := pairs("--metadata", f.Metadata, "=")
 	auth, authErr := f.auth(term)
 	tls, tlsErr := f.tls(term)
 	change := client.SubscriptionChange{
-		Description: f.Description, Filter: f.Filter, Body: f.Body, Headers: headers, Metadata: metadata,
-		Ordered: f.Ordered, MaxInFlight: f.MaxInFlight, RateLimit: f.RateLimit, Timeout: (*client.Duration)(f.Timeout),
-		Transform: f.Transform, CatchUp: f.CatchUp, Auth: auth, TLS: tls,
+		Description: f.Description, Filter: f.Filter, Body: f.Body, Transform: f.Transform,
+		Headers: headers, Metadata: metadata, Auth: auth, TLS: tls,
 	}
 	if f.EventTypes != nil {
 		change.EventTypes = new(trimEach(f.EventTypes))
-	}
-	if f.RetryStatuses != nil {
-		change.RetryStatuses = new(convert[int](f.RetryStatuses))
-	}
-	if f.RetrySchedule != nil {
-		change.RetrySchedule = new(convert[client.Duration](f.RetrySchedule))
-	}
-	if f.SuccessStatuses != nil {
-		change.SuccessStatuses = new(convert[int](f.SuccessStatuses))
 	}
 	if f.Signing != nil {
 		change.Signing = new(append([]string(nil), trimEach(f.Signing)...)) // nil, for none, means the default
@@ -85,7 +55,8 @@ func (f subscriptionFlags) change(term terminal) (client.SubscriptionChange, err
 	} else if f.BatchWait != nil {
 		return change, errors.New("--batch-wait: needs --batch too")
 	}
-	return change, errors.Join(headersErr, metadataErr, authErr, tlsErr)
+	settingsErr := f.addTo(&change)
+	return change, errors.Join(headersErr, metadataErr, authErr, tlsErr, settingsErr)
 }
 
 // pairs returns nil for a flag that was not given. Its errors quote no value, which may be a secret.
@@ -176,12 +147,7 @@ func checkIsPombo(ctx context.Context, url string) error {
 	return errors.New("--url does not answer as pombo does, so the key was not sent; to change the subscription's URL, use --endpoint")
 }
 
-func valueOf[T any](pointer *T) (value T) {
-	if pointer != nil {
-		value = *pointer
-	}
-	return value
-}
+func valueOf[T any](pointer *T) T { return *cmp.Or(pointer, new(T)) }
 
 // trimEach drops the spaces around each text. Its result is never nil.
 func trimEach(texts []string) []string {
@@ -190,13 +156,4 @@ func trimEach(texts []string) []string {
 		trimmed[i] = strings.TrimSpace(text)
 	}
 	return trimmed
-}
-
-// convert turns one kind of number into another. Its result is never nil.
-func convert[To, From ~int | ~int64](from []From) []To {
-	to := make([]To, len(from))
-	for i, value := range from {
-		to[i] = To(value)
-	}
-	return to
 }
