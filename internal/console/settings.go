@@ -15,6 +15,7 @@ type setting struct {
 	Secret            bool // it is never shown again, so it stays as it is unless something is typed
 
 	authType string // the only one that it belongs to
+	called   string // replaces Name in the services' messages
 	read     parser[any]
 }
 
@@ -64,10 +65,10 @@ var sections = []section{
 		{Name: "auth.audience", Label: "Audience", Control: short, authType: "oauth2", Placeholder: "Optional"},
 	}},
 	{Name: "tls", Title: "Certificates", Settings: []setting{
-		{Name: "tls.cert", Label: "Client certificate", Control: lines, Secret: true, Placeholder: "-----BEGIN CERTIFICATE-----", Hint: "For an endpoint that asks for one, in PEM, with any intermediates."},
-		{Name: "tls.key", Label: "Private key", Control: lines, Secret: true, Placeholder: "-----BEGIN PRIVATE KEY-----", Hint: "It is encrypted, and never shown again."},
-		{Name: "tls.ca", Label: "Certificate authority", Control: lines, Secret: true, Placeholder: "-----BEGIN CERTIFICATE-----", Hint: "For an endpoint whose own certificate is from a private authority."},
-		{Name: "tls.legacy", Label: "Allow older ciphers", Control: checkbox, Hint: "TLS 1.2 suites without forward secrecy."},
+		{Name: "tls.cert", Label: "Client certificate", called: "the client certificate", Control: lines, Secret: true, Placeholder: "-----BEGIN CERTIFICATE-----", Hint: "For an endpoint that asks for one, in PEM, with any intermediates."},
+		{Name: "tls.key", Label: "Private key", called: "the private key", Control: lines, Secret: true, Placeholder: "-----BEGIN PRIVATE KEY-----", Hint: "It is encrypted, and never shown again."},
+		{Name: "tls.ca", Label: "Certificate authority", called: "a certificate authority", Control: lines, Secret: true, Placeholder: "-----BEGIN CERTIFICATE-----", Hint: "For an endpoint whose own certificate is from a private authority."},
+		{Name: "tls.legacy", Label: "Allow older ciphers", called: "“Allow older ciphers”", Control: checkbox, Hint: "TLS 1.2 suites without forward secrecy."},
 	}},
 	{Title: "Signing", Settings: []setting{
 		{Name: "signing", Label: "Signatures", Control: choices, read: loosely(listOf(asText)), Hint: "Each request carries all that are ticked."},
@@ -81,7 +82,7 @@ var sections = []section{
 		{Name: "batch.max_wait", Label: "Wait for a batch", Control: short, read: loosely(asDuration), Hint: "Such as 5s; 60s at most."},
 		{Name: "retry_schedule", Label: "Retry schedule", Control: short, read: loosely(asSchedule), Placeholder: "The default", Hint: "Waits such as 10s, 5m, 1h; or none."},
 		{Name: "retry_statuses", Label: "Also retry on", Control: short, read: loosely(listOf(asInteger)), Placeholder: "No other status", Hint: "4xx statuses, such as 404, 409."},
-		{Name: "success_statuses", Label: "Also count as delivered", Control: short, read: loosely(listOf(asInteger)), Placeholder: "Only 2xx", Hint: "3xx statuses, such as 302."},
+		{Name: "success_statuses", Label: "Also count as delivered", called: "“Also count as delivered”", Control: short, read: loosely(listOf(asInteger)), Placeholder: "Only 2xx", Hint: "3xx statuses, such as 302."},
 		{Name: "ordered", Label: "Keep events in order", Control: checkbox, Hint: "Those with the same ordering key are sent one at a time. Ticking this turns off catching up."},
 		{Name: "catch_up", Label: "Catch up after an outage", Control: checkbox, Hint: "Deliveries that ran out of retries are sent again once the endpoint recovers, after newer ones."},
 	}},

@@ -23,8 +23,17 @@ func rewrites(pairs ...string) (all []rewrite) {
 	return all
 }
 
+func settingNames() (all []rewrite) {
+	for _, s := range settings {
+		if s.called != "" {
+			all = append(all, rewrites(`\b`+regexp.QuoteMeta(s.Name)+`\b`, s.called)...)
+		}
+	}
+	return all
+}
+
 var (
-	forForms = rewrites(
+	forForms = append(rewrites(
 		`, or as (\{\}|null),`, ", or removed,",
 		`\bnull for\b`, "empty for",
 		`\bleave it out\b`, "leave it empty",
@@ -33,12 +42,7 @@ var (
 		`, or set weak_secret with an admin key`, "",
 		`, and give a repeated event the same id`, "",
 		`\b(?:auth\.)?token_url\b`, "the token URL",
-		`\btls\.cert\b`, "the client certificate",
-		`\btls\.key\b`, "the private key",
-		`\btls\.ca\b`, "a certificate authority",
-		`\btls\.legacy\b`, "“Allow older ciphers”",
-		`\bsuccess_statuses\b`, "“Also count as delivered”",
-	)
+	), settingNames()...)
 	forCustomers = rewrites(
 		`(, or|;) [^;,]* --[a-z][^;]*`, "", // advice that names a flag
 		`\btoken is for tenant \S+ only`, "link is for another account",
