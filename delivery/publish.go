@@ -108,7 +108,7 @@ func (s *Service) publish(ctx context.Context, entries []*entry) (err error) {
 	defer func() { span.End(err) }()
 	for _, e := range entries {
 		if e.tenant == webhook.NoticeTenant {
-			e.refusal = problem.Forbidden("tenant: %s is reserved for pombo's own notices; publish to another", e.tenant)
+			e.refusal = problem.Forbidden("tenant %s is reserved for pombo's own notices; publish to another", e.tenant)
 		}
 		if e.refusal = cmp.Or(e.draft.misfit, e.refusal, s.check(e.draft)); e.refusal == nil {
 			e.event = e.draft.event(e.tenant)
