@@ -58,7 +58,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		if shows[strings.Replace(r.pattern, "/tenants/{tenant}", "T", 1)] {
 			b.see("main", "<img id=injected src=x>{{.}}"+spelledControls)
 		}
-		for _, width := range []int64{320, 820, 1280} {
+		for _, width := range []int64{320, 820, 980, 1160} {
 			b.do(chromedp.EmulateViewport(width, 740))
 			if cut := b.value(cutOff); cut != "" {
 				t.Errorf("%s at a width of %d cuts off %s", r.pattern, width, cut)
