@@ -34,6 +34,7 @@ type Chart struct {
 type Line struct {
 	Name, Overall string
 	Stroke, Area  string
+	Dots          string // the values that have a gap on both sides
 	Bad           bool
 }
 
@@ -57,8 +58,8 @@ func New(title string, moments []string, scale Scale, format func(float64) strin
 	c := Chart{Title: title, From: moments[0], To: moments[len(moments)-1], Ticks: []string{format(axis.top), format(axis.middle), format(axis.bottom)}}
 	step := 100 / float64(len(moments)-1)
 	for _, s := range series {
-		stroke, area := paths(s.Values, step, axis)
-		c.Lines = append(c.Lines, Line{s.Name, format(s.Overall), stroke, area, s.Bad})
+		stroke, area, dots := paths(s.Values, step, axis)
+		c.Lines = append(c.Lines, Line{s.Name, format(s.Overall), stroke, area, dots, s.Bad})
 	}
 	for i, moment := range moments {
 		text := []string{moment}
@@ -70,18 +71,21 @@ func New(title string, moments []string, scale Scale, format func(float64) strin
 	return c
 }
 
-func paths(values []float64, step float64, axis Axis) (stroke, area string) {
-	var strokes, areas strings.Builder
+func paths(values []float64, step float64, axis Axis) (stroke, area, dots string) {
+	var strokes, areas, points strings.Builder
 	for i := 0; i < len(values); i++ {
 		var run strings.Builder
 		first := i
 		for ; i < len(values) && !math.IsNaN(values[i]); i++ {
 			fmt.Fprintf(&run, " %.2f,%.2f", float64(i)*step, 100-100*axis.height(values[i]))
 		}
-		if i > first {
-			fmt.Fprintf(&strokes, "M%sh0", &run) // h0 makes a dot of a lone point
+		switch {
+		case i == first+1:
+			fmt.Fprintf(&points, "M%sh0", &run) // a line of no length, with round ends
+		case i > first:
+			fmt.Fprintf(&strokes, "M%s", &run)
 			fmt.Fprintf(&areas, "M%.2f,100%sV100Z", float64(first)*step, &run)
 		}
 	}
-	return strokes.String(), areas.String()
+	return strokes.String(), areas.String(), points.String()
 }

@@ -34,7 +34,7 @@ func Logarithmic(bottom float64) Scale {
 // roundUp returns a number at or above value whose half reads well too.
 func roundUp(value float64) float64 {
 	magnitude := math.Pow(10, math.Floor(math.Log10(value)))
-	for _, factor := range []float64{1, 2, 3, 4, 6, 8} {
+	for _, factor := range []float64{1, 2, 4, 6, 8} {
 		if value <= factor*magnitude {
 			return factor * magnitude
 		}
