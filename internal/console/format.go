@@ -23,6 +23,7 @@ var templateFuncs = template.FuncMap{
 	"words":      func(reason webhook.Reason) string { return strings.ReplaceAll(string(reason), "_", " ") },
 	"size":       func(data []byte) string { return humanize.IBytes(uint64(len(data))) },
 	"isCut":      isCut,
+	"isReserved": func(tenant string) bool { return tenant == webhook.NoticeTenant },
 	"statusText": http.StatusText,
 	"count":      func(n int) string { return humanize.Comma(int64(n)) },
 	"count64":    humanize.Comma,

@@ -10,6 +10,7 @@ import (
 	"github.com/pombo/pombo/internal/access"
 	"github.com/pombo/pombo/internal/testkit"
 	"github.com/pombo/pombo/internal/testservers"
+	"github.com/pombo/pombo/internal/webhook"
 )
 
 func TestSupportFindsAnythingFromOneBox(t *testing.T) {
@@ -41,6 +42,23 @@ func TestSupportFindsAnythingFromOneBox(t *testing.T) {
 	b.open(s.URL + "/tenants?search=acme")
 	b.follow("Open acme")
 	b.see("main", "No subscriptions yet")
+}
+
+func TestTheTenantOfNoticesIsNotTakenForACustomer(t *testing.T) {
+	t.Parallel()
+	const mark = "not a customer"
+	s, endpoint := testkit.Start(t), testkit.NewReceiver(t).URL
+	s.Subscribe(webhook.NoticeTenant, endpoint)
+	s.Subscribe("acme", endpoint) // which raises a notice
+	s.Publish("acme", "order.placed", "1")
+	admin := signIn(t, s, testkit.AdminKey)
+	testkit.Eventually(t, "the notice to be counted", func() bool { return strings.Contains(admin.get("/usage").html, mark) })
+	admin.get("/tenants").want(http.StatusOK, mark)
+	for path, want := range map[string]bool{"/tenants/_pombo": true, "/search?q=_pombo": true, "/tenants/acme": false, "/tenants?search=acme": false} {
+		if strings.Contains(admin.get(path).want(http.StatusOK).html, mark) != want {
+			t.Errorf("%s: want the mark to be there: %t", path, want)
+		}
+	}
 }
 
 func TestAnExampleOfTheReferenceRunsOnlyOnceItNamesATenant(t *testing.T) {
