@@ -44,6 +44,13 @@ func TestACustomerNeverReadsOurWords(t *testing.T) {
 	}
 }
 
+func TestAWrongAddressLeadsBackToTheCustomersPages(t *testing.T) {
+	t.Parallel()
+	v := visitor{t: t, url: testkit.Start(t).URL}
+	v.get("/portal/acme/nothing").want(http.StatusNotFound, `href="/portal/acme">Go to the start`)
+	v.get("/portal/").want(http.StatusNotFound, `href="/portal">Go to the start`)
+}
+
 func isDownload(r route) bool {
 	return strings.HasSuffix(r.pattern, "/data") || strings.HasSuffix(r.pattern, "/body")
 }

@@ -79,6 +79,8 @@ func (v *visit) Home() string {
 	switch {
 	case v.Caller.Role == access.Tenant:
 		return v.console.portalPath(v.Caller.Tenant)
+	case v.InPortal() && v.Tenant != "": // only there does a browser send its cookie
+		return v.Base()
 	case v.InPortal():
 		return v.console.Root + "/portal"
 	case v.Caller.Role == "":

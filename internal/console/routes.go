@@ -140,7 +140,7 @@ func New(parts Parts, otherwise http.Handler) *mux.Router {
 	for _, r := range c.routes() {
 		router.Path(r.path).Methods(r.method).Handler(c.handler(r))
 	}
-	noPage := c.handler(route{action: anyone, handle: func(*visit) error { return problem.NotFound("there is no page at this address") }})
+	noPage := c.handler(route{action: anyone, handle: notFound})
 	router.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if strings.HasPrefix(request.URL.Path, "/v1/") || !strings.Contains(request.Header.Get("Accept"), "text/html") {
 			otherwise.ServeHTTP(w, request)
@@ -150,4 +150,13 @@ func New(parts Parts, otherwise http.Handler) *mux.Router {
 	})
 	router.MethodNotAllowedHandler = router.NotFoundHandler
 	return router
+}
+
+// notFound keeps the tenant of a portal's address, so that its page can lead back there.
+func notFound(v *visit) error {
+	if rest, ok := strings.CutPrefix(v.URL.Path, portalRoot); ok {
+		segment, _, _ := strings.Cut(rest, "/")
+		v.Tenant = tenantOf(segment)
+	}
+	return problem.NotFound("there is no page at this address")
 }
