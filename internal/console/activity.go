@@ -51,6 +51,9 @@ type usagePage struct {
 	Charts               []chart.Chart // of one tenant, whose month fits a page
 }
 
+// Over reports whether the next month has begun.
+func (p *usagePage) Over() bool { return p.After.Before(time.Now()) }
+
 // usage shows a month of one tenant, or of all.
 func (c *console) usage(v *visit) (err error) {
 	month, err := time.Parse("2006-01", v.Field("month"))
@@ -65,7 +68,7 @@ func (c *console) usage(v *visit) (err error) {
 	if v.Tenant != "" && len(p.Data) > 0 {
 		p.chart()
 	}
-	return show(v, "usage", p)
+	return show(v, "usage", &p)
 }
 
 func (p *usagePage) chart() {

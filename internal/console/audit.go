@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
@@ -41,8 +42,11 @@ var subjectLists = map[string]string{"subscription": "subscriptions", "secret": 
 func (v *visit) rowOf(entry audit.Entry) auditRow {
 	kind, _, _ := strings.Cut(entry.Action, ".")
 	row := auditRow{Entry: entry, What: strings.NewReplacer(".", " ", "_", " ").Replace(entry.Action), Who: v.whoIs(entry)}
-	if kind == "tenant" {
+	switch kind {
+	case "tenant":
 		row.What, row.Subject = "contact"+strings.TrimPrefix(row.What, kind), ""
+	case "token":
+		row.What = "portal link" + strings.TrimPrefix(row.What, kind)
 	}
 	if list := subjectLists[kind]; list != "" && entry.Tenant != nil {
 		of := *v
@@ -84,11 +88,19 @@ func labelOf(name string) string {
 
 // wordsFor returns nothing for a value that means none.
 func (v *visit) wordsFor(name string, value jsontext.Value) string {
+	var list []string
 	switch text := string(value); {
 	case slices.Contains([]string{"null", "[]", "{}", "false"}, text):
 		return ""
-	case name == "signing":
-		return strings.Replace(text, `"pombo"`, `"`+profileLabel("pombo")+`"`, 1)
+	case text == "true":
+		return "yes"
+	case json.Unmarshal(value, &list) == nil:
+		if name == "signing" {
+			for i, profile := range list {
+				list[i] = profileLabel(profile)
+			}
+		}
+		return strings.Join(list, ", ")
 	case value.Kind() == '"':
 		unquoted, _ := jsontext.AppendUnquote(nil, value) // it was decoded as JSON
 		if t, err := time.Parse(time.RFC3339, string(unquoted)); err == nil {

@@ -75,6 +75,8 @@ func (v *visit) Mistake(field string) *mistake {
 			if m.Detail = parts[3]; parts[2] != "" {
 				index, _ := strconv.Atoi(parts[2]) // it is digits
 				m.Detail = "entry " + strconv.Itoa(index+1) + ": " + m.Detail
+			} else if verb, _, _ := strings.Cut(m.Detail, " "); verb == "is" || verb == "has" {
+				m.Detail = "this " + m.Detail // the path was its subject
 			}
 		}
 		if m.path == field || within {

@@ -61,6 +61,20 @@ func TestTheTenantOfNoticesIsNotTakenForACustomer(t *testing.T) {
 	}
 }
 
+func TestPagesSayThingsInWords(t *testing.T) {
+	t.Parallel()
+	s := testkit.Start(t)
+	s.Subscribe("acme", testkit.NewReceiver(t).URL, `"event_types":["a.b","c.*"]`, `"signing":["pombo","svix"]`)
+	tokenOf(t, s, "acme")
+	admin := signIn(t, s, testkit.AdminKey)
+	admin.get("/audit").want(http.StatusOK, "Portal link created", ">a.b, c.*<", ">standard, svix<", ">yes<")
+	admin.post("/keys", "role", "viewer").want(http.StatusUnprocessableEntity, "This is required")
+	admin.get("/usage?month=2020-01").want(http.StatusOK, "February →")
+	if strings.Contains(admin.get("/usage?month=2999-01").want(http.StatusOK).html, "February →") {
+		t.Error("usage leads on to a month that has not begun")
+	}
+}
+
 func TestAnExampleOfTheReferenceRunsOnlyOnceItNamesATenant(t *testing.T) {
 	testservers.Require(t, "curl")
 	s := testkit.Start(t)

@@ -66,6 +66,7 @@ type schema struct {
 	Items       *schema
 	Properties  ordered[schema]
 	AllOf       []schema `yaml:"allOf"`
+	OneOf       []schema `yaml:"oneOf"`
 }
 
 // ordered is a mapping in the order in which it was written.

@@ -169,6 +169,15 @@ func (d *document) typeOf(s schema) Type {
 	case s.Items != nil:
 		item := d.typeOf(*s.Items)
 		return Type{"list of " + item.Words, item.Object}
+	case len(s.OneOf) > 0:
+		var either Type
+		words := make([]string, len(s.OneOf))
+		for i, choice := range s.OneOf {
+			t := d.typeOf(choice)
+			words[i], either.Object = t.Words, cmp.Or(either.Object, t.Object)
+		}
+		either.Words = strings.Join(words, " | ")
+		return either
 	case len(s.Enum) > 0:
 		return Type{Words: strings.Join(s.Enum, " | ")}
 	}

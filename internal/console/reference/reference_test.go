@@ -36,6 +36,10 @@ func TestEveryOperationIsShownWhole(t *testing.T) {
 	if url := calls["POST /v1/tenants/{tenant}/subscriptions"].Body.Fields[0]; url.Name != "url" || !url.Required {
 		t.Errorf("a subscription's first field is %+v", url)
 	}
+	published := calls["POST /v1/tenants/{tenant}/events"].Body.Fields
+	if !slices.ContainsFunc(published, func(f reference.Field) bool { return f.Name == "id" && f.Type.Words == "string | integer" }) {
+		t.Errorf("an event's id is not shown with both of its types in %+v", published)
+	}
 	if calls["GET /healthz"].NeedsKey || !calls["GET /metrics"].NeedsKey {
 		t.Error("health needs no key, and metrics do")
 	}
