@@ -102,7 +102,7 @@ func TestAnOperatorGoesFromTheOverviewToTheFailingEndpoint(t *testing.T) {
 	}
 	b.see("#delivered", "3")
 	b.see(".tiles", "1 failing")
-	b.await(`[...document.querySelectorAll(".chart .line")].every((line) => line.getAttribute("d"))`)
+	b.await(`[...document.querySelectorAll(".chart g")].every((series) => series.querySelector(".line[d^=M]"))`)
 	b.follow("Fulfilment")
 	b.see("h1", "Failing")
 	b.see("#recent", "502")
