@@ -55,8 +55,12 @@ func seconds(s float64) string {
 		return noValue
 	case s < 1:
 		return rounded(1000*s) + " ms"
+	case s <= 120:
+		return rounded(s) + " s"
+	case s <= 2*3600:
+		return rounded(s/60) + " min"
 	}
-	return rounded(s) + " s"
+	return rounded(s/3600) + " h"
 }
 
 // ratePer returns how to write rates a second, in a unit in which the given one is no tiny fraction.
