@@ -76,3 +76,16 @@ func TestAnUnfitFileIsRefusedWhole(t *testing.T) {
 		}
 	}
 }
+
+func FuzzEachRowIsWholeOrNamed(f *testing.F) {
+	f.Add("Title\n\ntenant;url;rate_limit;event_types;headers.X\na;u;2,5;\"{a,b}\";k\n")
+	f.Add(`[{"tenant":7,"url":"u","batch":{"max_events":2}},` + "\n" + `{"tenant":"a"`)
+	f.Fuzz(func(t *testing.T, file string) {
+		rows, _ := Read([]byte(file))
+		for _, row := range rows {
+			if row.Line < 1 || row.Err == nil && (row.Tenant == "" || row.Subscription.ID == "") {
+				t.Errorf("got %+v", row)
+			}
+		}
+	})
+}
