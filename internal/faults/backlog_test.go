@@ -81,7 +81,7 @@ func testBacklog(t *testing.T, database string, batches int) {
 		testkit.Must(node.Tenant(deadTenant(i)).Resume(t.Context(), id))(t)
 	}
 	t.Logf("a healthy tenant's p99 as the backlog starts to drain: %v", healthyP99(t, node, healthy))
-	await(t, "the backlog to drain", func() int { return total - int(dead.distinct.Load()) })
+	testkit.AwaitNoneLeft(t, "the backlog to drain", func() int { return total - int(dead.distinct.Load()) })
 	t.Logf("all of it arrived in %.0fs", time.Since(started).Seconds())
 	for i := range deadTenants {
 		node.AwaitIdle(deadTenant(i))

@@ -142,26 +142,11 @@ func (r *run) endure(faults []fault) {
 	}
 }
 
-// await waits for as long as what is left keeps shrinking. left is negative when it cannot tell.
-func await(t testing.TB, what string, left func() int) {
-	t.Helper()
-	for least := -1; least != 0; {
-		testkit.Eventually(t, fmt.Sprintf("%s (%d left)", what, least), func() bool {
-			now := left()
-			shrunk := now >= 0 && (least < 0 || now < least)
-			if shrunk {
-				least = now
-			}
-			return shrunk
-		})
-	}
-}
-
 // awaitFinished waits until no delivery of the events so far is pending.
 func (r *run) awaitFinished() {
 	r.t.Helper()
 	now := r.stores.Store.Now()
-	await(r.t, "deliveries to finish", func() int {
+	testkit.AwaitNoneLeft(r.t, "deliveries to finish", func() int {
 		time.Sleep(publishEvery) // counting without a break would slow the nodes down
 		return r.count("pombo_delivery_log WHERE stage <> '' AND position <= $1", now)
 	})

@@ -29,6 +29,6 @@ func (r *run) insert(tenant string, first, count int) bool {
 // awaitEmptyOutbox also fails the run if a row has been parked.
 func (r *run) awaitEmptyOutbox() {
 	if r.outbox != nil {
-		await(r.t, "the outbox to empty", func() int { return r.count("pombo_outbox") })
+		testkit.AwaitNoneLeft(r.t, "the outbox to empty", func() int { return r.count("pombo_outbox") })
 	}
 }

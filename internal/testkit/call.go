@@ -106,8 +106,11 @@ func (s *Service) AwaitStatus(tenant, eventID string, status client.DeliveryStat
 // AwaitIdle waits until a tenant has no pending delivery.
 func (s *Service) AwaitIdle(tenant string) {
 	s.t.Helper()
-	Eventually(s.t, "the deliveries of "+tenant+" to finish", func() bool {
+	AwaitNoneLeft(s.t, "the deliveries of "+tenant+" to finish", func() int {
 		summary, err := s.Tenant(tenant).Summary(s.t.Context())
-		return err == nil && summary.Pending == 0
+		if err != nil {
+			return -1
+		}
+		return summary.Pending
 	})
 }

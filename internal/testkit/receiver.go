@@ -86,6 +86,6 @@ func (r *Receiver) Requests() []Request {
 // Await waits for at least count requests, and returns all so far.
 func (r *Receiver) Await(count int) []Request {
 	r.t.Helper()
-	Eventually(r.t, fmt.Sprintf("%d requests", count), func() bool { return len(r.Requests()) >= count })
+	AwaitNoneLeft(r.t, fmt.Sprintf("%d requests", count), func() int { return max(0, count-len(r.Requests())) })
 	return r.Requests()
 }

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"fmt"
 	"testing"
 	"time"
 )
@@ -18,6 +19,22 @@ func Eventually(t testing.TB, what string, fact func() bool) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 		time.Sleep(pause)
+	}
+}
+
+// AwaitNoneLeft waits for as long as what is left keeps shrinking, so a slow machine
+// does not fail a test that has much to do. left is negative when it cannot tell.
+func AwaitNoneLeft(t testing.TB, what string, left func() int) {
+	t.Helper()
+	for least := -1; least != 0; {
+		Eventually(t, fmt.Sprintf("%s (%d left)", what, least), func() bool {
+			now := left()
+			shrunk := now >= 0 && (least < 0 || now < least)
+			if shrunk {
+				least = now
+			}
+			return shrunk
+		})
 	}
 }
 
