@@ -29,23 +29,26 @@ type Tenant struct {
 }
 
 // Tenant returns one tenant's summary.
-func (h *History) Tenant(ctx context.Context, name string) (view Tenant, err error) {
-	tenant, all, err := h.store.TenantState(ctx, name)
-	if err != nil {
-		return view, err
+func (h *History) Tenant(ctx context.Context, name string) (Tenant, error) {
+	views, err := h.tenantsNamed(ctx, name)
+	return views[0], err
+}
+
+func (h *History) tenantsNamed(ctx context.Context, names ...string) ([]Tenant, error) {
+	summaries, err := h.store.Summaries(ctx, names...)
+	views := make([]Tenant, len(summaries))
+	for i, s := range summaries {
+		view := &views[i]
+		*view = Tenant{ID: s.Name, BacklogBytes: s.Backlog, EventsAccepted: s.Accepted, Profile: tenants.ViewOf(ctx, s.Profile), Erasing: s.Erasing}
+		if s.ID != 0 {
+			view.CreatedAt = new(s.Created.UTC())
+		}
+		for _, sub := range s.Subscriptions {
+			view.count(sub, h.store.Now())
+		}
+		view.Healthy = view.Disabled+view.Failing == 0
 	}
-	view = Tenant{ID: tenant.Name, BacklogBytes: tenant.Backlog, EventsAccepted: tenant.Accepted}
-	if tenant.ID != 0 {
-		view.CreatedAt = new(tenant.Created.UTC())
-	}
-	for _, sub := range all {
-		view.count(sub, h.store.Now())
-	}
-	view.Healthy = view.Disabled+view.Failing == 0
-	profile, profileErr := h.store.Profile(ctx, tenant.ID)
-	view.Profile = tenants.ViewOf(ctx, profile)
-	view.Erasing, err = h.store.Erasing(ctx, tenant.Name)
-	return view, cmp.Or(err, profileErr)
+	return views, err
 }
 
 func (t *Tenant) count(sub webhook.Subscription, now webhook.Time) {
@@ -79,10 +82,15 @@ func (h *History) Tenants(ctx context.Context, search string, paging input.Pagin
 		return page, input.ErrCursor
 	}
 	found, err := h.store.Tenants(ctx, strings.ToLower(search), before, size+1)
-	listed := input.Cut(found, size, func(t *webhook.Tenant) string { return t.Created.String() })
-	page = input.Page[Tenant]{Data: make([]Tenant, len(listed.Data)), NextCursor: listed.NextCursor}
-	for i := 0; i < len(page.Data) && err == nil; i++ {
-		page.Data[i], err = h.Tenant(ctx, listed.Data[i].Name)
+	if err != nil {
+		return page, err
 	}
+	listed := input.Cut(found, size, func(t *webhook.Tenant) string { return t.Created.String() })
+	var names []string
+	for _, tenant := range listed.Data {
+		names = append(names, tenant.Name)
+	}
+	page.NextCursor = listed.NextCursor
+	page.Data, err = h.tenantsNamed(ctx, names...)
 	return page, err
 }

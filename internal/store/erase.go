@@ -63,13 +63,6 @@ func (s *Store) EraseTenant(ctx context.Context, id webhook.TenantID) error {
 	})
 }
 
-// Erasing reports whether an erased tenant with this name still has events.
-func (s *Store) Erasing(ctx context.Context, name string) (bool, error) {
-	return read(ctx, s, func(tx *sqldb.Tx) bool {
-		return tx.Get("SELECT 1 FROM pombo_tenants WHERE name = $1 AND erased > 0", name).Scan(new(int))
-	})
-}
-
 // PurgeErased takes one step of removing erased tenants, and reports whether it found any.
 func (s *Store) PurgeErased(ctx context.Context) (found bool, err error) {
 	var id webhook.TenantID

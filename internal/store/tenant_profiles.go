@@ -9,6 +9,8 @@ import (
 	"github.com/pombo/pombo/internal/webhook"
 )
 
+const profileByTenant = "SELECT document FROM pombo_tenant_profiles WHERE tenant = $1"
+
 // Profile returns a tenant's profile, which is empty until one is saved.
 func (s *Store) Profile(ctx context.Context, tenant webhook.TenantID) (webhook.Profile, error) {
 	return read(ctx, s, func(tx *sqldb.Tx) webhook.Profile { return profileOf(tx, tenant) })
@@ -16,7 +18,7 @@ func (s *Store) Profile(ctx context.Context, tenant webhook.TenantID) (webhook.P
 
 func profileOf(tx *sqldb.Tx, tenant webhook.TenantID) (profile webhook.Profile) {
 	var document string
-	if tx.Get("SELECT document FROM pombo_tenant_profiles WHERE tenant = $1", tenant).Scan(&document) {
+	if tx.Get(profileByTenant, tenant).Scan(&document) {
 		decode(tx, document, &profile)
 	}
 	return profile

@@ -35,7 +35,7 @@ func BenchmarkSearch(b *testing.B) {
 		"/v1/deliveries?", "/v1/deliveries?id=id-ORDER", "/v1/deliveries?tag=order:ORDER", "/v1/deliveries?tag=region:eu", "/v1/deliveries?tag=region:eu&status=failed",
 		"/v1/deliveries?status=succeeded", "/v1/deliveries?status=failed", "/v1/deliveries?status=pending", "/v1/deliveries?status=canceled",
 		"T/events?tag=order:ORDER", "T/events?tag=region:eu", "T/deliveries?tag=region:eu", "T/deliveries?ordering_key=key", "T/deliveries?event_type=note",
-		"T/replays", "T/usage", "T/audit", "/v1/usage", "/v1/audit", "/v1/tenants?search=t9999",
+		"T/replays", "T/usage", "T/audit", "/v1/usage", "/v1/audit", "/v1/tenants?search=t9999", "/v1/tenants?search=t",
 	} {
 		b.Run(query, func(b *testing.B) { readPage(b, pombo.In(b), values.Replace(query)) })
 	}
