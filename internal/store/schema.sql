@@ -25,6 +25,7 @@ CREATE TABLE pombo_tenants (
 	failed BIGINT NOT NULL,
 	UNIQUE (name, erased)
 ) /* WITHOUT ROWID */;
+CREATE INDEX pombo_tenants_listed ON pombo_tenants (created, name) WHERE erased = 0; -- a search by name reads only this
 CREATE INDEX pombo_tenants_erasing ON pombo_tenants (erased) WHERE erased > 0;
 
 -- title is the profile's name in lower case, for searches.

@@ -63,15 +63,11 @@ var literally = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "\x00", "\u
 // first. Their names, or those in their profiles, contain search, which must be in lower case.
 func (s *Store) Tenants(ctx context.Context, search string, before webhook.Time, limit int) ([]*webhook.Tenant, error) {
 	pattern := "%" + literally.Replace(fmt.Sprintf("%.1000s", search)) + "%" // no name is that long, and SQLite refuses a huge pattern
-	created := "created"
-	if search != "" {
-		created += " + 0" // a search may have to read every row, which is quicker without the index
-	}
 	return read(ctx, s, func(tx *sqldb.Tx) (tenants []*webhook.Tenant) {
-		for row := range tx.Query("SELECT "+tenantColumns+` FROM pombo_tenants
-			WHERE `+created+` < $1 AND erased = 0 AND (lower(name) LIKE $2 ESCAPE '\'
+		for row := range tx.Query("SELECT "+tenantColumns+` FROM pombo_tenants WHERE id IN (SELECT id FROM pombo_tenants
+			WHERE created < $1 AND erased = 0 AND (lower(name) LIKE $2 ESCAPE '\'
 				OR id IN (SELECT tenant FROM pombo_tenant_profiles WHERE title LIKE $2 ESCAPE '\'))
-			ORDER BY `+created+` DESC LIMIT $3`, before, pattern, limit) {
+			ORDER BY created DESC LIMIT $3) ORDER BY created + 0 DESC`, before, pattern, limit) {
 			tenants = append(tenants, scanTenant(row))
 		}
 		return tenants
