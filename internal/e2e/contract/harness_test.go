@@ -138,10 +138,7 @@ func (a *tenant) awaitReason(eventID, reason string) client.Delivery {
 // awaitIdle waits for as long as deliveries go on finishing, however many there are.
 func (a *tenant) awaitIdle() {
 	a.t.Helper()
-	pending := func() int { return testkit.Must(a.api().Summary(a.t.Context()))(a.t).Pending }
-	for left := pending(); left > 0; left = pending() {
-		testkit.Eventually(a.t, "deliveries to finish", func() bool { return pending() <= max(0, left-200) })
-	}
+	a.pombo.AwaitIdle(a.name)
 }
 
 func (a *tenant) deliveries(status client.DeliveryStatus) []client.Delivery {

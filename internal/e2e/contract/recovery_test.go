@@ -123,11 +123,23 @@ func TestRecoveringFromAnOutage(t *testing.T) {
 		})
 	}
 	service.run("disabling fails a scheduled delivery only once it is due", func(t *testing.T, a *tenant) {
-		a.endpoint.Answer(410, 200)
-		a.subscribe()
+		// The first event keeps the only slot until its 410, so nothing else is sent however slow the machine is.
+		published := make(chan struct{})
+		a.endpoint.Handle(func(w http.ResponseWriter, _ testkit.Request) {
+			select {
+			case <-published:
+			case <-t.Context().Done():
+			}
+			if len(a.endpoint.Requests()) == 1 {
+				w.WriteHeader(http.StatusGone)
+			}
+		})
+		a.subscribe(`"max_in_flight":1`, `"timeout":"60s"`)
+		a.publish()
+		a.endpoint.Await(1)
 		distant := a.publish(`"deliver_at":` + quoted(time.Now().Add(20*24*time.Hour)))
 		soon := a.publish(`"deliver_at":` + quoted(time.Now().Add(time.Second)))
-		a.publish()
+		close(published)
 		a.await(soon, client.Failed)
 		same(t, "the distant one", summaryOf(a.await(distant, client.Pending)), "pending after 0 scheduled")
 		a.manage("DELETE", "", "").Want(204)
