@@ -31,8 +31,9 @@ func insertTenant(tx *sqldb.Tx, t *webhook.Tenant) {
 }
 
 const (
-	subscriptionColumns = "s.tenant, s.number, s.id, s.version, s.status, s.pending, s.gate, s.state"
-	subscriptionByKey   = "SELECT " + subscriptionColumns + " FROM pombo_subscriptions s WHERE tenant = $1 AND number = $2"
+	subscriptionColumns   = "s.tenant, s.number, s.id, s.version, s.status, s.pending, s.gate, s.state"
+	subscriptionByKey     = "SELECT " + subscriptionColumns + " FROM pombo_subscriptions s WHERE tenant = $1 AND number = $2"
+	subscriptionsByTenant = "SELECT " + subscriptionColumns + " FROM pombo_subscriptions s WHERE tenant = $1 ORDER BY number"
 )
 
 func scanSubscription(tx *sqldb.Tx, row sqldb.Row, more ...any) (s webhook.Subscription) {

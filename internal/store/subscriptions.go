@@ -62,7 +62,7 @@ func (s *Store) TenantState(ctx context.Context, name string) (tenant *webhook.T
 }
 
 func subscriptionsOf(tx *sqldb.Tx, tenant webhook.TenantID) (all []webhook.Subscription) {
-	for row := range tx.Query("SELECT "+subscriptionColumns+" FROM pombo_subscriptions s WHERE tenant = $1 ORDER BY number", tenant) {
+	for row := range tx.Query(subscriptionsByTenant, tenant) {
 		all = append(all, scanSubscription(tx, row))
 	}
 	return all

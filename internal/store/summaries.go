@@ -34,7 +34,7 @@ func (s *Store) Summaries(ctx context.Context, names ...string) ([]Summary, erro
 		for _, summary := range all {
 			byID.Add(summary.ID)
 		}
-		for i, row := range tx.QueryEach("SELECT "+subscriptionColumns+" FROM pombo_subscriptions s WHERE tenant = $1 ORDER BY number", byID) {
+		for i, row := range tx.QueryEach(subscriptionsByTenant, byID) {
 			all[i].Subscriptions = append(all[i].Subscriptions, scanSubscription(tx, row))
 		}
 		for i, row := range tx.QueryEach(profileByTenant, byID) {

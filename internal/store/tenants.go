@@ -59,16 +59,18 @@ func createTenant(tx *sqldb.Tx, tenant *webhook.Tenant) {
 // literally makes text stand for itself in a LIKE pattern. SQLite would end the pattern at a NUL, which no name has.
 var literally = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "\x00", "\uFFFD")
 
-// Tenants returns up to limit tenants that were created before a time, newest
-// first. Their names, or those in their profiles, contain search, which must be in lower case.
+// Tenants returns the name and the time of creation of up to limit tenants that were
+// created before a time, newest first. Their names, or those in their profiles, contain search, which must be in lower case.
 func (s *Store) Tenants(ctx context.Context, search string, before webhook.Time, limit int) ([]*webhook.Tenant, error) {
 	pattern := "%" + literally.Replace(fmt.Sprintf("%.1000s", search)) + "%" // no name is that long, and SQLite refuses a huge pattern
 	return read(ctx, s, func(tx *sqldb.Tx) (tenants []*webhook.Tenant) {
-		for row := range tx.Query("SELECT "+tenantColumns+` FROM pombo_tenants WHERE id IN (SELECT id FROM pombo_tenants
+		for row := range tx.Query(`SELECT name, created FROM pombo_tenants
 			WHERE created < $1 AND erased = 0 AND (lower(name) LIKE $2 ESCAPE '\'
 				OR id IN (SELECT tenant FROM pombo_tenant_profiles WHERE title LIKE $2 ESCAPE '\'))
-			ORDER BY created DESC LIMIT $3) ORDER BY created + 0 DESC`, before, pattern, limit) {
-			tenants = append(tenants, scanTenant(row))
+			ORDER BY created DESC LIMIT $3`, before, pattern, limit) {
+			tenant := &webhook.Tenant{}
+			row.Scan(&tenant.Name, &tenant.Created)
+			tenants = append(tenants, tenant)
 		}
 		return tenants
 	})
