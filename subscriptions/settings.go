@@ -9,7 +9,6 @@ import (
 
 	"github.com/pombo/pombo/internal/input"
 	"github.com/pombo/pombo/internal/outbound"
-	"github.com/pombo/pombo/internal/problem"
 )
 
 // Settings are the parts of a subscription that its owner sets and may read back.
@@ -83,7 +82,7 @@ func (c *Change) setEach(s *Settings) error {
 		set("event_types", c.EventTypes, &s.EventTypes, listOf(500, "entries at most; a prefix such as invoice.* covers many", checkPattern)),
 		set("retry_schedule", c.RetrySchedule, &s.RetrySchedule, listOf(20, "steps at most", between(input.Duration(time.Second), input.Duration(24*time.Hour), "1s to 24h"))),
 		set("retry_statuses", c.RetryStatuses, &s.RetryStatuses, listOf(100, "entries at most", checkRetryStatus)),
-		set("success_statuses", c.SuccessStatuses, &s.SuccessStatuses, checkSuccessStatuses),
+		set("success_statuses", c.SuccessStatuses, &s.SuccessStatuses, listOf(100, "entries at most", checkSuccessStatus)),
 		set("signing", c.Signing, &s.Signing, checkProfileNames),
 		setOrNull("batch", c.Batch, &s.Batch, checkBatch),
 		set("body", c.Body, &s.Body, nil),
@@ -96,13 +95,8 @@ func checkRetryStatus(field string, status int) error {
 	return require(status/100 == 4 && status != http.StatusGone, "%s: must be a 4xx status other than 410; 3xx and 5xx are always retried", field)
 }
 
-func checkSuccessStatuses(field string, statuses []int) error {
-	for i, status := range statuses {
-		if status/100 != 3 || i >= 100 {
-			return problem.Invalid("%s[%d]: must be a 3xx status; a 2xx always means delivered", field, i)
-		}
-	}
-	return nil
+func checkSuccessStatus(field string, status int) error {
+	return require(status/100 == 3, "%s: must be a 3xx status; a 2xx always means delivered", field)
 }
 
 const defaultMaxInFlight = 32

@@ -118,6 +118,7 @@ func TestABadSubscriptionIsRefusedAndNotStored(t *testing.T) {
 		`"retry_schedule":["1s","999ms"]`:       "retry_schedule[1]: must be 1s to 24h",
 		`"retry_schedule":["25h"]`:              "retry_schedule[0]: must be 1s to 24h",
 		`"retry_statuses":[410]`:                "retry_statuses[0]: ",
+		`"success_statuses":[302,200]`:          "success_statuses[1]: must be a 3xx status",
 		`"headers":{"webhook-id":"a"}`:          "is the sender's to set",
 		`"headers":{"Host":"a"}`:                "is the sender's to set",
 		`"headers":{"A: b\r\nC":"d"}`:           "not a header name",
