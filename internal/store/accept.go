@@ -71,8 +71,10 @@ func (s *Store) acceptGroup(ctx context.Context, group []*acceptance) {
 			all, tenants = append(all, p), append(tenants, p.TenantID)
 		}
 	}
-	taken := map[callerID]bool{}
-	err := s.changeAfter(ctx, tenants, func(tx *sqldb.Tx) { askTakenIDs(tx, all, taken) }, func(c *change) error {
+	err := s.changeAhead(ctx, tenants, func(c *change) error {
+		taken := map[callerID]bool{}
+		askTakenIDs(c.Tx, all, taken)
+		s.awaitLocks(c)
 		var events []*webhook.Event
 		var deliveries []webhook.Delivery
 		for i, a := range group {

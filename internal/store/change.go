@@ -22,11 +22,15 @@ type change struct {
 }
 
 func (s *Store) change(ctx context.Context, tenants []webhook.TenantID, work func(*change) error) error {
-	return s.changeAfter(ctx, tenants, func(*sqldb.Tx) {}, work)
+	return s.changeAhead(ctx, tenants, func(c *change) error {
+		s.awaitLocks(c)
+		return work(c)
+	})
 }
 
-// changeAfter is a change whose first questions share the round trip of its locks, and are answered under them.
-func (s *Store) changeAfter(ctx context.Context, tenants []webhook.TenantID, ask func(*sqldb.Tx), work func(*change) error) error {
+// changeAhead is a change whose first statements share the round trip of its locks. They
+// still run under those locks, but the change has no tenants until that trip is made.
+func (s *Store) changeAhead(ctx context.Context, tenants []webhook.TenantID, work func(*change) error) error {
 	// Locks are taken in order, so that two changes cannot wait for each other.
 	var ids sqldb.Inputs
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(tenants))) {
@@ -34,22 +38,24 @@ func (s *Store) changeAfter(ctx context.Context, tenants []webhook.TenantID, ask
 	}
 	return s.db.Write(ctx, func(tx *sqldb.Tx) error {
 		c := &change{
-			Tx: tx, tenants: make(map[webhook.TenantID]*webhook.Tenant, len(ids)),
+			Tx: tx, now: s.Now(), tenants: make(map[webhook.TenantID]*webhook.Tenant, len(ids)),
 			subscriptions: map[webhook.SubscriptionKey]*webhook.Subscription{}, pendingAdded: map[webhook.SubscriptionKey]int{},
 		}
 		tx.Ask("SELECT "+tenantColumns+" FROM pombo_tenants WHERE id = $1 FOR UPDATE", ids, func(_ int, row sqldb.Row) {
 			tenant := scanTenant(row)
 			c.tenants[tenant.ID] = tenant
 		})
-		ask(tx)
-		tx.Await()
-		c.now = s.Now()
 		if err := work(c); err != nil {
 			return err
 		}
 		c.save()
 		return nil
 	})
+}
+
+func (s *Store) awaitLocks(c *change) {
+	c.Await()
+	c.now = s.Now()
 }
 
 // changeTenant is a change to one tenant. It returns ErrNotFound if that has been erased.
@@ -70,6 +76,11 @@ func (c *change) record(ctx context.Context, tenant webhook.TenantID, action aud
 
 func (c *change) isLive(id webhook.TenantID) bool {
 	return c.tenants[id] != nil && c.tenants[id].Erased == 0
+}
+
+// isBeingErased reports whether the tenant is known to be erased, with records that are yet to be removed.
+func (c *change) isBeingErased(id webhook.TenantID) bool {
+	return c.tenants[id] != nil && c.tenants[id].Erased != 0
 }
 
 // subscription returns a subscription to edit, or nil if there is none.

@@ -17,7 +17,7 @@ type Block struct {
 // ahead of it has finished, since nothing would then unblock it.
 func (c *change) block(blocks []Block) {
 	var ahead, blocked sqldb.Inputs
-	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !c.isLive(b.TenantID) })
+	blocks = slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return c.isBeingErased(b.TenantID) })
 	for _, b := range blocks {
 		ahead.Add(b.Behind, b.TenantID, b.Number)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/pombo/pombo/internal/sqldb"
@@ -42,23 +43,42 @@ func (p *Progress) tenants() (ids []webhook.TenantID) {
 //
 // Once the lease has passed to another owner, only the results of attempts that are
 // still listed as in flight count. The new owner makes the others again.
-func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (recorded []webhook.Delivery, err error) {
-	owner := false
-	askLease := func(tx *sqldb.Tx) {
+func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) ([]webhook.Delivery, error) {
+	recorded, err := s.recordProgress(ctx, lease, p, true)
+	if errors.Is(err, errTooOptimistic) {
+		return s.recordProgress(ctx, lease, p, false)
+	}
+	return recorded, err
+}
+
+var errTooOptimistic = errors.New("the lease has passed on, or a tenant is being erased")
+
+// recordProgress, when it is optimistic, writes the results before it knows that the lease is held and
+// that no tenant is being erased. That saves a round trip, and it rolls back if either turns out false.
+func (s *Store) recordProgress(ctx context.Context, lease Lease, p *Progress, optimistic bool) (recorded []webhook.Delivery, err error) {
+	tenants := p.tenants()
+	err = s.changeAhead(ctx, tenants, func(c *change) error {
+		owner, results := false, p.Results
 		var key sqldb.Inputs
 		key.Add(lease.Number, lease.Epoch)
-		tx.Ask("SELECT 1 FROM pombo_leases WHERE partition = $1 AND epoch = $2 FOR SHARE", key, func(int, sqldb.Row) { owner = true })
-	}
-	err = s.changeAfter(ctx, p.tenants(), askLease, func(c *change) error {
-		results := p.Results
-		if owner {
-			listFlights(c.Tx, lease, p.Flights)
+		c.Ask("SELECT 1 FROM pombo_leases WHERE partition = $1 AND epoch = $2 FOR SHARE", key, func(int, sqldb.Row) { owner = true })
+		if !optimistic {
+			s.awaitLocks(c)
+		}
+		if owner || optimistic {
 			c.block(p.Blocks)
 		} else {
 			results = stillListed(c.Tx, lease, results)
 		}
-		unlistFlights(c.Tx, lease, p.Landed)
 		recorded = c.addResults(results)
+		if optimistic && (!owner || slices.ContainsFunc(tenants, c.isBeingErased)) {
+			return errTooOptimistic
+		}
+
+		if owner {
+			listFlights(c.Tx, lease, p.Flights)
+		}
+		unlistFlights(c.Tx, lease, p.Landed)
 		for key, report := range p.Reports {
 			if owner && c.isLive(key.TenantID) {
 				c.applyReport(key, report)
@@ -74,18 +94,28 @@ func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (recorded 
 func (c *change) addResults(results []*webhook.Result) (recorded []webhook.Delivery) {
 	edits := make([]edit, 0, len(results))
 	for _, result := range results {
-		if e := (edit{result.Delivery, result.Delivery, result.Heirs}); c.isLive(e.before.TenantID) {
+		if e := (edit{result.Delivery, result.Delivery, result.Heirs}); !c.isBeingErased(e.before.TenantID) {
 			e.after.Record(result, c.now)
 			edits = append(edits, e)
 		}
 	}
 	saved, skipped := c.saveEdits(edits)
+	if len(skipped) > 0 {
+		saved = append(saved, c.addToChanged(skipped, results)...)
+	}
+	for _, e := range saved {
+		recorded = append(recorded, e.after)
+	}
+	return recorded
+}
 
+// addToChanged adds the results of deliveries that changed during their attempts.
+func (c *change) addToChanged(skipped []edit, results []*webhook.Result) (saved []edit) {
 	var keys []webhook.DeliveryKey
 	for _, e := range skipped {
 		keys = append(keys, e.before.DeliveryKey)
 	}
-	edits = readEdits(c.Tx, isDelivery, keysOf(keys))
+	edits := readEdits(c.Tx, isDelivery, keysOf(keys))
 	for i := range edits {
 		d := &edits[i].after
 		result := *results[slices.IndexFunc(results, func(r *webhook.Result) bool { return r.Delivery.DeliveryKey == d.DeliveryKey })]
@@ -97,11 +127,8 @@ func (c *change) addResults(results []*webhook.Result) (recorded []webhook.Deliv
 		}
 		d.Record(&result, c.now)
 	}
-	changed, _ := c.saveEdits(edits)
-	for _, e := range append(saved, changed...) {
-		recorded = append(recorded, e.after)
-	}
-	return recorded
+	saved, _ = c.saveEdits(edits)
+	return saved
 }
 
 func (c *change) applyReport(key webhook.SubscriptionKey, report Report) {

@@ -106,6 +106,18 @@ func TestAnOwnerWhoseLeaseRanOutRecordsNothing(t *testing.T) {
 	})
 }
 
+func TestAResultForAnErasedTenantIsDropped(t *testing.T) {
+	onBothDatabases(t, func(s *scene) {
+		ctx, d := s.t.Context(), s.publish()
+		s.check(s.EraseTenant(ctx, d.TenantID))
+		for purging := true; purging; purging = must(s.PurgeErased(ctx)) {
+			if recorded := must(s.Record(ctx, s.lease, resultOf(d, webhook.Failed))); len(recorded) > 0 {
+				s.t.Fatalf("recorded %+v", recorded)
+			}
+		}
+	})
+}
+
 func TestWhatAcceptRefuses(t *testing.T) {
 	onBothDatabases(t, func(s *scene) {
 		stale := s.publication("", "")
