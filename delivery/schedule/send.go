@@ -43,6 +43,7 @@ func (o *owner) send(ctx context.Context) error {
 		return nil
 	}
 
+	o.commitIfDue(ctx) // so that it runs beside the read
 	current, err := o.Store.Current(ctx, keys)
 	now = o.Store.Now()
 	var requests []*request
