@@ -77,7 +77,7 @@ func (s *sqliteStatement) bind(args []any) []driver.NamedValue {
 }
 
 func (c *sqliteConn) exec(text string, args []any) error {
-	if strings.Contains(text, " SET STORAGE ") { // it tunes PostgreSQL alone
+	if strings.HasPrefix(text, "ALTER TABLE") && strings.Contains(text, " SET (") { // it tunes PostgreSQL alone
 		return nil
 	}
 	return c.execEach(text, Inputs{args}, nil)

@@ -138,6 +138,9 @@ CREATE TABLE pombo_delivery_log (
 	attempts BYTEA,
 	PRIMARY KEY (position, tenant, subscription)
 ) /* WITHOUT ROWID */;
+-- A read of waiting deliveries steps over the index entries of finished ones until a vacuum
+-- removes them. By default, PostgreSQL would wait until they were a fifth of the table.
+ALTER TABLE pombo_delivery_log SET (autovacuum_vacuum_scale_factor = 0.01, vacuum_index_cleanup = on);
 CREATE INDEX pombo_delivery_log_by_status ON pombo_delivery_log (status, tenant, subscription, position);
 CREATE INDEX pombo_delivery_log_waiting ON pombo_delivery_log (tenant, subscription, stage, due, position) WHERE stage <> '';
 CREATE INDEX pombo_delivery_log_by_key ON pombo_delivery_log (tenant, subscription, key_hash, first_due, position) WHERE stage IN ('retrying', 'blocked') OR (stage = 'untried' AND key_hash <> 0);
