@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -66,10 +63,11 @@ func (s *postgresSession) query(statement string, args []any, found func(scanner
 }
 
 func (s *postgresSession) execEach(statement string, inputs Inputs, changed func(int)) error {
+	statement, args := overInputs(statement, inputs)
 	if changed == nil {
-		return s.exec(overArrays(statement, inputs[0]), columnsOf(inputs))
+		return s.exec(statement, args)
 	}
-	return s.query(overArrays(statement, inputs[0])+" RETURNING input.ordinal", columnsOf(inputs), func(row scanner) bool {
+	return s.query(statement+" RETURNING input.ordinal", args, func(row scanner) bool {
 		changed(inputOf(row))
 		return true
 	})
@@ -80,7 +78,8 @@ func (s *postgresSession) insert(upToValues string, rows Inputs) error {
 }
 
 func (s *postgresSession) queryEach(statement string, inputs Inputs, found func(int, scanner) bool) error {
-	return s.query(overArrays(statement, inputs[0]), columnsOf(inputs), func(row scanner) bool { return found(inputOf(row), numberedRow{row}) })
+	statement, args := overInputs(statement, inputs)
+	return s.query(statement, args, func(row scanner) bool { return found(inputOf(row), numberedRow{row}) })
 }
 
 // inputOf returns the index of the input whose ordinal is in a row's first column.
@@ -131,69 +130,12 @@ func (s *postgresSession) release() {
 func asText(args []any) []any {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+			args[i] = validText(text)
 		}
 	}
 	return args
 }
 
-// columnsOf turns the inputs into one array for each parameter.
-func columnsOf(inputs Inputs) []any {
-	for _, args := range inputs {
-		asText(args)
-	}
-	columns := make([]any, len(inputs[0]))
-	for i, first := range inputs[0] {
-		switch first.(type) {
-		case int64:
-			columns[i] = column[int64](inputs, i)
-		case string:
-			columns[i] = column[string](inputs, i)
-		default:
-			columns[i] = column[[]byte](inputs, i)
-		}
-	}
-	return columns
-}
-
-func column[T any](inputs Inputs, index int) []T {
-	values := make([]T, len(inputs))
-	for i, args := range inputs {
-		values[i] = args[index].(T)
-	}
-	return values
-}
-
-var (
-	parameter = regexp.MustCompile(`\$(\d+)`)
-	where     = regexp.MustCompile(`\sWHERE\s`)
-	rewritten sync.Map // the results of overArrays, by statement
-)
-
-// overArrays rewrites a statement for one input into one for arrays of inputs,
-// which PostgreSQL runs several times faster than a statement for each.
-func overArrays(statement string, sample []any) string {
-	if known, ok := rewritten.Load(statement); ok {
-		return known.(string)
-	}
-	var arrays, names []string
-	for i, arg := range sample {
-		kind := map[string]string{"int64": "bigint", "string": "text", "[]uint8": "bytea"}[fmt.Sprintf("%T", arg)]
-		arrays, names = append(arrays, fmt.Sprintf("$%d::%s[]", i+1, kind)), append(names, fmt.Sprintf("p%d", i+1))
-	}
-	inputs := "unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS input(" + strings.Join(names, ", ") + ", ordinal)"
-
-	text := parameter.ReplaceAllString(statement, "input.p$1")
-	switch verb := strings.Fields(text)[0]; verb {
-	case "INSERT":
-		head, values, _ := strings.Cut(text, " VALUES (")
-		text = head + " SELECT " + strings.TrimSuffix(values, ")") + " FROM " + inputs
-	case "UPDATE", "DELETE":
-		at := where.FindStringIndex(text)[0]
-		text = text[:at] + map[string]string{"UPDATE": " FROM ", "DELETE": " USING "}[verb] + inputs + text[at:]
-	default: // OFFSET 0 keeps the planner from merging the subquery, so it runs once for each input, in order
-		text = "SELECT input.ordinal, found.* FROM " + inputs + ", LATERAL (SELECT * FROM (" + text + ") AS each OFFSET 0) AS found"
-	}
-	rewritten.Store(statement, text)
-	return text
+func validText(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
