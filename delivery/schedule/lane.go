@@ -35,6 +35,7 @@ type lane struct {
 	flights  map[webhook.Position]*flight
 	requests int // the slots that those take
 	landed   int // requests that have ended, and hold their slot until their result is committed
+	gathered int // those of them whose commit has not begun
 
 	window    int          // how many may be in flight; it adapts, up to max_in_flight
 	batchSize int          // max_events, or less after a 413

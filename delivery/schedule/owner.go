@@ -36,6 +36,7 @@ type owner struct {
 	toRead    []*lane // they need the database first
 	flying    int     // this owner's requests
 	inherited map[webhook.DeliveryKey]store.Flight
+	ahead     readAhead
 	paused    bool // until the retryPause is over
 	leaving   bool
 	recorder

@@ -12,7 +12,6 @@ import (
 // slots. Larger groups write each index page once for many deliveries.
 const (
 	resultDelay  = 100 * time.Millisecond
-	hurriedDelay = 2 * time.Millisecond
 	largestGroup = 500
 )
 
@@ -31,6 +30,7 @@ type recorder struct {
 	next       *group // nil while there is nothing to commit
 	urgent     bool
 	committing bool
+	commitTook time.Duration // the last time
 	released   bool
 }
 
@@ -56,6 +56,7 @@ func (o *owner) land(r *request, outcome Outcome) {
 		g.toReread = append(g.toReread, l) // the commit may restart deliveries
 	}
 	g.add(r, outcome.Results)
+	l.gathered++
 	if l.landed++; len(outcome.Results) < len(r.flights) {
 		l.reread()
 		g.toReread = append(g.toReread, l) // a read skips the unsent deliveries until the commit frees them
@@ -82,14 +83,21 @@ func (g *group) add(r *request, results []*webhook.Result) {
 	}
 }
 
-// hurry commits soon, for a lane that needs the slots which its results hold. It waits a
-// moment for the rest of that lane's requests, since one commit costs as much as many results.
-func (o *owner) hurry(l *lane) {
-	if g := o.next; 4*l.landed >= 3*l.requests {
+// hurry commits soon, for a lane that needs the slots which its results hold. It waits for the rest
+// of the lane's window, since a window that is split between two groups takes two commits at every turn.
+func (o *owner) hurry(l *lane, window int) {
+	if 10*l.gathered >= 9*window {
 		o.urgent = true
-	} else if g != nil && !g.hurried {
-		g.hurried = true
-		o.after(hurriedDelay, func() { o.urgent = o.urgent || o.next == g })
+	} else if !o.next.hurried {
+		o.next.hurried = true
+		o.limitHurriedWait()
+	}
+}
+
+// limitHurriedWait lets a hurried group wait about as long as it would behind another commit.
+func (o *owner) limitHurriedWait() {
+	if g := o.next; g != nil && g.hurried && !o.committing {
+		o.after(o.commitTook, func() { o.urgent = o.urgent || o.next == g })
 	}
 }
 
@@ -106,19 +114,26 @@ func (o *owner) commitIfDue(ctx context.Context) {
 	}
 	g := o.next
 	o.next, o.urgent, o.committing = nil, false, true
+	g.Next = g.successors()
 	for _, r := range g.landed {
+		r.lane.gathered = 0
 		for i := range r.flights {
 			o.Store.EndFlight(r.flights[i].DeliveryKey) // before the commit, so that no read shows a finished delivery as in flight
 		}
 	}
 	go func() {
+		started := time.Now()
 		recorded := o.commit(ctx, g)
-		o.post(func() { o.settle(g, recorded) })
+		ended := time.Now()
+		o.post(func() {
+			o.commitTook, o.ahead = ended.Sub(started), readAhead{recorded.Next, ended}
+			o.settle(g, recorded.Deliveries)
+		})
 	}()
 }
 
 // commit waits out a database that is away. It gives up only when the owner is leaving.
-func (o *owner) commit(ctx context.Context, g *group) []webhook.Delivery {
+func (o *owner) commit(ctx context.Context, g *group) store.Recorded {
 	lasting := context.WithoutCancel(ctx)
 	for started, tries := time.Now(), 0; ; tries++ {
 		recorded, err := o.Store.Record(lasting, o.lease, &g.Progress)
@@ -130,7 +145,7 @@ func (o *owner) commit(ctx context.Context, g *group) []webhook.Delivery {
 			return recorded
 		case ctx.Err() != nil && time.Since(started) > databasePatience:
 			o.Log.Error("attempts were not recorded, and will be made again", "count", len(g.Results), "error", err)
-			return nil
+			return store.Recorded{}
 		case tries == 0:
 			o.Log.Warn("attempts cannot be recorded just now, and deliveries wait until they are", "error", err)
 		}
@@ -141,6 +156,7 @@ func (o *owner) commit(ctx context.Context, g *group) []webhook.Delivery {
 // settle frees the slots and keys of a group that has been committed.
 func (o *owner) settle(g *group, recorded []webhook.Delivery) {
 	o.committing, o.released = false, o.released || g.release
+	o.limitHurriedWait()
 	for _, r := range g.landed {
 		l := r.lane
 		l.free(r)

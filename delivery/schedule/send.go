@@ -35,8 +35,8 @@ func (o *owner) send(ctx context.Context) error {
 			o.queueRead(l)
 		}
 		o.setResume(l, now)
-		if l.landed > 0 && l.hasWork() && l.vacancies(now) <= len(picked) {
-			o.hurry(l)
+		if l.gathered > 0 && l.hasWork() && l.vacancies(now) <= len(picked) {
+			o.hurry(l, l.requests+len(picked))
 		}
 	}
 	if len(keys) == 0 {
@@ -44,7 +44,7 @@ func (o *owner) send(ctx context.Context) error {
 	}
 
 	o.commitIfDue(ctx) // so that it runs beside the read
-	current, err := o.Store.Current(ctx, keys)
+	current, err := o.current(ctx, keys)
 	now = o.Store.Now()
 	var requests []*request
 	for i, start := 0, 0; i < len(sizes); i, start = i+1, start+sizes[i] {

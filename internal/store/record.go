@@ -16,6 +16,15 @@ type Progress struct {
 	Blocks  []Block
 	Flights []Flight              // attempts to list as in flight
 	Landed  []webhook.DeliveryKey // attempts that were listed and have ended
+	Next    []webhook.DeliveryKey // deliveries that wait for the slots of these results
+}
+
+// Recorded is what a commit of progress leaves.
+type Recorded struct {
+	Deliveries []webhook.Delivery // of the results
+	// Next is read under its tenants' locks, so it is as current when the commit
+	// returns as if it had been read then. That saves a round trip.
+	Next []Current
 }
 
 // Report is the news of one subscription's endpoint.
@@ -35,15 +44,17 @@ func (p *Progress) tenants() (ids []webhook.TenantID) {
 	for _, block := range p.Blocks {
 		ids = append(ids, block.TenantID)
 	}
+	for _, key := range p.Next {
+		ids = append(ids, key.TenantID)
+	}
 	return ids
 }
 
-// Record commits an owner's progress, and returns the deliveries of its results as
-// they are afterwards. It is safe to repeat after a failure.
+// Record commits an owner's progress. It is safe to repeat after a failure.
 //
 // Once the lease has passed to another owner, only the results of attempts that are
 // still listed as in flight count. The new owner makes the others again.
-func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) ([]webhook.Delivery, error) {
+func (s *Store) Record(ctx context.Context, lease Lease, p *Progress) (Recorded, error) {
 	recorded, err := s.recordProgress(ctx, lease, p, true)
 	if errors.Is(err, errTooOptimistic) {
 		return s.recordProgress(ctx, lease, p, false)
@@ -55,7 +66,7 @@ var errTooOptimistic = errors.New("the lease has passed on, or a tenant is being
 
 // recordProgress, when it is optimistic, writes the results before it knows that the lease is held and
 // that no tenant is being erased. That saves a round trip, and it rolls back if either turns out false.
-func (s *Store) recordProgress(ctx context.Context, lease Lease, p *Progress, optimistic bool) (recorded []webhook.Delivery, err error) {
+func (s *Store) recordProgress(ctx context.Context, lease Lease, p *Progress, optimistic bool) (recorded Recorded, err error) {
 	tenants := p.tenants()
 	err = s.changeAhead(ctx, tenants, func(c *change) error {
 		owner, results := false, p.Results
@@ -70,7 +81,7 @@ func (s *Store) recordProgress(ctx context.Context, lease Lease, p *Progress, op
 		} else {
 			results = stillListed(c.Tx, lease, results)
 		}
-		recorded = c.addResults(results)
+		recorded.Deliveries = c.addResults(results)
 		if optimistic && (!owner || slices.ContainsFunc(tenants, c.isBeingErased)) {
 			return errTooOptimistic
 		}
@@ -84,6 +95,7 @@ func (s *Store) recordProgress(ctx context.Context, lease Lease, p *Progress, op
 				c.applyReport(key, report)
 			}
 		}
+		recorded.Next = askCurrent(c.Tx, p.Next)
 		return nil
 	})
 	return recorded, err

@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -48,10 +49,26 @@ func TestAChangeDuringAnAttemptStands(t *testing.T) {
 		} {
 			d := s.publish()
 			s.check(c.change(d))
-			recorded := must(s.Record(ctx, s.lease, resultOf(d, c.result)))
+			recorded := must(s.Record(ctx, s.lease, resultOf(d, c.result))).Deliveries
 			if s.want(d.DeliveryKey, c.want); must(recorded[0].Attempts.All())[0].ResponseBody != c.response {
 				s.t.Errorf("%s: got the attempts %q", c.want, recorded[0].Attempts)
 			}
+		}
+	})
+}
+
+func TestACommitReadsTheDeliveriesThatComeNext(t *testing.T) {
+	onBothDatabases(t, func(s *scene) {
+		sent, canceled, waiting := s.publish(), s.publish(), s.publish()
+		s.check(s.Cancel(s.t.Context(), canceled.DeliveryKey))
+		progress := resultOf(sent, webhook.Pending)
+		progress.Next = []webhook.DeliveryKey{sent.DeliveryKey, canceled.DeliveryKey, waiting.DeliveryKey}
+		next := must(s.Record(s.t.Context(), s.lease, progress)).Next
+		if next[0].Stage != webhook.Retrying || next[1].Stage != "" || next[2].Stage != webhook.Untried {
+			s.t.Errorf("got %+v", next)
+		}
+		if after := must(s.Current(s.t.Context(), progress.Next)); !reflect.DeepEqual(next, after) {
+			s.t.Errorf("the commit read %+v, and a read after it gives %+v", next, after)
 		}
 	})
 }
@@ -111,7 +128,7 @@ func TestAResultForAnErasedTenantIsDropped(t *testing.T) {
 		ctx, d := s.t.Context(), s.publish()
 		s.check(s.EraseTenant(ctx, d.TenantID))
 		for purging := true; purging; purging = must(s.PurgeErased(ctx)) {
-			if recorded := must(s.Record(ctx, s.lease, resultOf(d, webhook.Failed))); len(recorded) > 0 {
+			if recorded := must(s.Record(ctx, s.lease, resultOf(d, webhook.Failed))).Deliveries; len(recorded) > 0 {
 				s.t.Fatalf("recorded %+v", recorded)
 			}
 		}

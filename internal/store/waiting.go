@@ -81,16 +81,22 @@ type Current struct {
 // a cancel or an edit holds once it is answered, and a repeated task does no harm.
 func (s *Store) Current(ctx context.Context, keys []webhook.DeliveryKey) ([]Current, error) {
 	return read(ctx, s, func(tx *sqldb.Tx) []Current {
-		all := make([]Current, len(keys))
-		for i, row := range tx.QueryEach(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, d.catch_up, d.replay, d.attempts, s.version, s.gate
-			FROM pombo_delivery_log d JOIN pombo_subscriptions s ON s.tenant = d.tenant AND s.number = d.subscription
-			WHERE d.position = $1 AND d.tenant = $2 AND d.subscription = $3`, keysOf(keys)) {
-			c := &all[i]
-			c.DeliveryKey, c.Status = keys[i], webhook.Pending
-			row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, &c.CatchUp, &c.Replay, (*[]byte)(&c.Attempts), &c.Version, &c.Gate)
-		}
+		all := askCurrent(tx, keys)
+		tx.Await()
 		return all
 	})
+}
+
+func askCurrent(tx *sqldb.Tx, keys []webhook.DeliveryKey) []Current {
+	all := make([]Current, len(keys))
+	tx.Ask(`SELECT d.key_hash, d.size, d.stage, d.due, d.round, d.attempt_count, d.revision, d.catch_up, d.replay, d.attempts, s.version, s.gate
+		FROM pombo_delivery_log d JOIN pombo_subscriptions s ON s.tenant = d.tenant AND s.number = d.subscription
+		WHERE d.position = $1 AND d.tenant = $2 AND d.subscription = $3`, keysOf(keys), func(i int, row sqldb.Row) {
+		c := &all[i]
+		c.DeliveryKey, c.Status = keys[i], webhook.Pending
+		row.Scan(&c.KeyHash, &c.Size, &c.Stage, &c.Due, &c.Round, &c.AttemptCount, &c.Revision, &c.CatchUp, &c.Replay, (*[]byte)(&c.Attempts), &c.Version, &c.Gate)
+	})
+	return all
 }
 
 // Backlog is an active subscription that has pending deliveries.

@@ -73,7 +73,7 @@ func fillTenants(b *testing.B, s *store.Store) {
 				progress.Results = append(progress.Results, result)
 			}
 		}
-		same(b, "the results recorded", len(testkit.Must(s.Record(b.Context(), leaseOf(b, s), &progress))(b)), len(progress.Results))
+		same(b, "the results recorded", len(testkit.Must(s.Record(b.Context(), leaseOf(b, s), &progress))(b).Deliveries), len(progress.Results))
 	}
 }
 
