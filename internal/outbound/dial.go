@@ -11,10 +11,10 @@ import (
 	"syscall"
 )
 
-// dial returns a connection that is ready for requests. net/http lets a dial outlive its try, so
+// dial returns a connection that is ready for requests. A dial may outlive its try, so
 // that the next can use it; it still ends at that try's deadline, or when its sockets are needed.
-func (p *pool) dial(ctx context.Context, address string, d dialect) (net.Conn, error) {
-	t, sockets := ctx.Value(tryKey{}).(*try), p.sender.sockets
+func (p *pool) dial(ctx context.Context, t *try) (net.Conn, error) {
+	sockets := p.sender.sockets
 	ctx, cancel := context.WithDeadline(ctx, t.deadline)
 	defer cancel()
 	claim, err := sockets.claim(&t.holder, cancel)
@@ -24,9 +24,9 @@ func (p *pool) dial(ctx context.Context, address string, d dialect) (net.Conn, e
 
 	var conn net.Conn
 	if p.key.scheme == "https" {
-		conn, err = p.connectTLS(ctx, t, address, d)
+		conn, err = p.connectTLS(ctx, t)
 	} else {
-		conn, err = p.connect(ctx, t, address)
+		conn, err = p.connect(ctx, t)
 	}
 	if err == nil {
 		if err = sockets.connected(claim, socketUnder(conn)); err != nil {
@@ -37,17 +37,24 @@ func (p *pool) dial(ctx context.Context, address string, d dialect) (net.Conn, e
 		sockets.release(claim)
 		return nil, err
 	}
-	if secure, ok := conn.(*tls.Conn); ok && secure.ConnectionState().NegotiatedProtocol == "h2" {
-		return secure, nil
-	}
-	return newHTTP1Conn(conn), nil
+	return conn, nil
 }
 
-// connect returns a stream of bytes to the address.
-func (p *pool) connect(ctx context.Context, t *try, address string) (net.Conn, error) {
+func socketUnder(conn net.Conn) *socket {
+	for {
+		secure, ok := conn.(*tls.Conn)
+		if !ok {
+			return conn.(*socket)
+		}
+		conn = secure.NetConn()
+	}
+}
+
+// connect returns a stream of bytes to the pool's address.
+func (p *pool) connect(ctx context.Context, t *try) (net.Conn, error) {
 	config := p.sender.config
 	if config.Proxy != nil {
-		return p.connectByProxy(ctx, t, address)
+		return p.connectByProxy(ctx, t)
 	}
 
 	// Control sees the very address about to be connected to, so a name cannot
@@ -61,10 +68,10 @@ func (p *pool) connect(ctx context.Context, t *try, address string) (net.Conn, e
 		}
 		return err
 	}}
-	conn, err := dialer.DialContext(ctx, "tcp", address)
+	conn, err := dialer.DialContext(ctx, "tcp", p.address)
 	switch {
 	case errors.Is(err, ErrRefused) && anyAllowed.Load():
-		return nil, fmt.Errorf("could not connect to %s", address) // only its first error is kept
+		return nil, fmt.Errorf("could not connect to %s", p.address) // only its first error is kept
 	case err != nil:
 		return nil, err
 	}

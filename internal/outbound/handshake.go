@@ -40,9 +40,9 @@ func (e handshakeError) Unwrap() error { return e.error }
 // connectTLS offers a post-quantum key and an earlier session. Some servers and firewalls drop a
 // ClientHello of that size or ignore it, and some fail at resuming, so those get a plain one next.
 // Whichever fails, the other is tried.
-func (p *pool) connectTLS(ctx context.Context, t *try, address string, d dialect) (net.Conn, error) {
+func (p *pool) connectTLS(ctx context.Context, t *try) (net.Conn, error) {
 	plain := time.Now().Unix() < p.plainHelloUntil.Load()
-	conn, err := p.handshake(ctx, t, address, d, plain)
+	conn, err := p.handshake(ctx, t, plain)
 	if !mayBeTheHello(ctx, err) {
 		return conn, err
 	}
@@ -51,7 +51,7 @@ func (p *pool) connectTLS(ctx context.Context, t *try, address string, d dialect
 		until = 0
 	}
 	// This is kept after a timeout too, so that a server that is only slow gets the whole next attempt.
-	if conn, err = p.handshake(ctx, t, address, d, !plain); err == nil || ctx.Err() != nil {
+	if conn, err = p.handshake(ctx, t, !plain); err == nil || ctx.Err() != nil {
 		p.plainHelloUntil.Store(until)
 	}
 	return conn, err
@@ -63,13 +63,13 @@ func mayBeTheHello(ctx context.Context, err error) bool {
 	return failed && !untrusted && ctx.Err() == nil
 }
 
-func (p *pool) handshake(ctx context.Context, t *try, address string, d dialect, plainHello bool) (net.Conn, error) {
-	conn, err := p.connect(ctx, t, address)
+func (p *pool) handshake(ctx context.Context, t *try, plainHello bool) (net.Conn, error) {
+	conn, err := p.connect(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	host, _, _ := net.SplitHostPort(address)
-	config, raw := p.tlsConfig(host, d), socketUnder(conn)
+	host, _, _ := net.SplitHostPort(p.address)
+	config, raw := p.tlsConfig(host, t.dialect), socketUnder(conn)
 	if plainHello {
 		config.CurvePreferences, config.ClientSessionCache = classicCurves, nil
 	} else {

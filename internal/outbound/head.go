@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httputil"
 	"strconv"
 	"strings"
 
@@ -100,7 +101,7 @@ func (r *headReader) next() (h head, err error) {
 		h.length = unknownLength
 	}
 	surplus := h.length != unknownLength && int64(r.in.Buffered()) > h.length
-	h.closing = h.closing || !persistent || doubtful || surplus
+	h.closing = h.closing || !persistent || doubtful || surplus || h.length == unknownLength && !h.chunked
 	return h, nil
 }
 
@@ -143,21 +144,24 @@ func fieldValue(value []byte) string {
 	}, string(value))
 }
 
-func (h head) appendTo(text []byte) []byte {
-	text = strconv.AppendInt(append(text, "HTTP/1.1 "...), int64(h.status), 10)
-	if h.chunked {
-		text = append(text, "\r\nTransfer-Encoding: chunked"...)
-	} else if h.length != unknownLength {
-		text = strconv.AppendInt(append(text, "\r\nContent-Length: "...), h.length, 10)
+// body returns the body that follows the head.
+func (h head) body(in *bufio.Reader) io.Reader {
+	switch {
+	case h.chunked:
+		return io.MultiReader(httputil.NewChunkedReader(in), trailers{&headReader{in, headBytes}})
+	case h.length == unknownLength:
+		return in
 	}
-	if h.closing {
-		text = append(text, "\r\nConnection: close"...)
+	return io.LimitReader(in, h.length)
+}
+
+// trailers skips the lines that end a chunked body.
+type trailers struct{ *headReader }
+
+func (t trailers) Read([]byte) (int, error) {
+	line, err := t.line()
+	if err == nil && len(line) == 0 {
+		err = io.EOF
 	}
-	if h.location != "" {
-		text = append(append(text, "\r\nLocation: "...), h.location...)
-	}
-	if h.retryAfter != "" {
-		text = append(append(text, "\r\nRetry-After: "...), h.retryAfter...)
-	}
-	return append(text, "\r\n\r\n"...)
+	return 0, err
 }

@@ -2,116 +2,132 @@ package outbound
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"net"
 	"sync"
-	"sync/atomic"
+	"time"
 )
 
-// An http1Conn stands between net/http and an HTTP/1 server. It notes how far each request got, and
-// hands on each response with a well-formed head, since net/http refuses much that servers send.
+// net/http writes an HTTP/1 request, and this file does the rest of the exchange. Its Transport
+// refuses much that servers send, drops an answer that comes while it is writing, and makes a
+// delivery cost a fifth more.
+
+const refusalPatience = 50 * time.Millisecond // for the upload to end, once the server has refused it
+
+// An http1Conn carries one request at a time. The try's goroutine writes it, and the connection's
+// own reads the response, so an early answer or a closed connection is noticed at once.
 type http1Conn struct {
-	net.Conn
-	socket *socket
-	in     *bufio.Reader
+	conn    net.Conn
+	socket  *socket
+	in      *bufio.Reader
+	pool    *pool
+	dialect dialect
+	expiry  *time.Timer // closes it if it is idle by then
 
-	writing atomic.Pointer[try] // whose first write is still to come
-	reading atomic.Pointer[try] // whose response has not begun
-
-	asked     chan struct{} // closed after the first write, or with the connection
-	askedOnce sync.Once
-	served    bool // a response has begun
-
-	head     []byte // rewritten, and kept for its capacity
-	unread   []byte // the part of head that net/http has yet to read
-	bodyLeft int64  // or unknownLength
+	next *exchange // whose response has not begun; the lock of pool.idle guards it
 }
 
-func newHTTP1Conn(conn net.Conn) *http1Conn {
-	return &http1Conn{Conn: conn, socket: socketUnder(conn), in: bufio.NewReader(conn), asked: make(chan struct{})}
+// An exchange is a try's turn on a connection.
+type exchange struct {
+	*try
+	conn    *http1Conn
+	unwatch func() bool // stops the end of the try's context from closing the connection
+	cutOff  bool        // a write has failed
+	done    chan error
 }
 
-func (c *http1Conn) begin(t *try) {
-	c.writing.Store(t)
-	c.reading.Store(t)
+func (t *try) newHTTP1Conn(conn net.Conn) *http1Conn {
+	c := &http1Conn{conn: conn, socket: socketUnder(conn), in: bufio.NewReader(conn), pool: t.pool, dialect: max(t.dialect, overHTTP1)}
+	c.expiry = time.AfterFunc(idleTimeout, func() { c.pool.idle.expire(c) })
+	return c
 }
 
-// Write reports no error. A server may answer and close before it has read the body, and net/http
-// would drop that answer for the failed write. If there is no answer, the read fails too.
-func (c *http1Conn) Write(p []byte) (int, error) {
-	t := c.writing.Swap(nil)
-	if t != nil {
-		t.wrote.Store(true) // first, because the try can end before the write returns
+func (t *try) overHTTP1(ctx context.Context) error {
+	x := &exchange{try: t, done: make(chan error, 1)}
+	if err := x.connect(ctx); err != nil {
+		return err
 	}
-	if n, err := c.Conn.Write(p); err != nil && n == 0 && t != nil {
-		t.wrote.Store(false)
+	x.unwatch = context.AfterFunc(ctx, func() { x.conn.socket.Close() })
+	defer x.unwatch()
+	err := x.writeRequest()
+	if x.cutOff {
+		err = nil // A server can answer and close before it has read the body. If it has not answered, the read fails too.
+	} else if err != nil {
+		x.conn.socket.Close()
 	}
-	c.markAsked()
-	return len(p), nil
+	close(t.uploaded)
+	if err = cmp.Or(err, <-x.done); err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	return nil
 }
 
-func (c *http1Conn) Close() error {
-	c.markAsked()
-	return c.Conn.Close()
+var writeBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
+
+func (x *exchange) writeRequest() (err error) {
+	out := writeBuffers.Get().(*bufio.Writer)
+	defer writeBuffers.Put(out)
+	defer out.Reset(nil)
+	out.Reset(x)
+	if post := x.newPost(); x.pool.forwardsByProxy() {
+		authorizeForProxy(post.Header, x.pool.sender.config.Proxy)
+		err = post.WriteProxy(out)
+	} else {
+		err = post.Write(out)
+	}
+	return cmp.Or(err, out.Flush())
 }
 
-func (c *http1Conn) markAsked() { c.askedOnce.Do(func() { close(c.asked) }) }
-
-func (c *http1Conn) Read(p []byte) (int, error) {
-	if len(c.unread) == 0 {
-		if err := c.awaitInput(); err != nil {
-			return 0, err
-		}
+func (x *exchange) Write(p []byte) (int, error) {
+	n, err := x.conn.conn.Write(p)
+	if x.cutOff = err != nil; n > 0 {
+		x.wrote.Store(true)
 	}
-	if len(c.unread) > 0 {
-		n := copy(p, c.unread)
-		c.unread = c.unread[n:]
-		return n, nil
-	}
-	switch c.bodyLeft {
-	case unknownLength:
-		return c.in.Read(p)
-	case 0:
-		return 0, io.EOF // Nobody asked for these bytes, and net/http would copy them to the log.
-	}
-	n, err := c.in.Read(p[:min(int64(len(p)), c.bodyLeft)])
-	c.bodyLeft -= int64(n)
 	return n, err
 }
 
-// awaitInput waits for a byte, and reads the whole head if that byte begins a response.
-func (c *http1Conn) awaitInput() error {
-	_, err := c.in.Peek(1)
-	early := false
-	if err == nil && !c.served {
-		// Some small servers answer as soon as they accept. net/http takes no answer before its request.
-		early, c.served = c.reading.Load() == nil, true
-		<-c.asked
-	}
-	t := c.reading.Swap(nil)
-	if t == nil {
-		return err
-	}
-	if err != nil {
-		// A server's FIN acknowledges all that had reached it by then.
-		if errors.Is(err, io.EOF) && t.reused.Load() && (!t.wrote.Load() || c.socket.hasUnacknowledged()) {
-			t.closedFirst.Store(true)
+// listen reads responses until the connection is of no more use.
+func (c *http1Conn) listen() {
+	defer c.conn.Close()
+	defer c.expiry.Stop()
+	for reusable := true; reusable; {
+		_, err := c.in.Peek(1)
+		x := c.pool.idle.claim(c)
+		if x == nil {
+			return // The server has closed it, or has said something that answers nothing.
 		}
-		return err
+		if err == nil {
+			reusable, err = x.readResponse()
+		} else {
+			reusable = false
+			x.noteSilence(err)
+		}
+		reusable = reusable && c.pool.idle.put(c)
+		x.done <- err
 	}
-	if early && t.reused.Load() {
-		return io.EOF // It was said while the connection lay in the pool, so it answers nothing.
+}
+
+func (x *exchange) noteSilence(err error) {
+	// A server's FIN acknowledges all that had reached it by then.
+	if errors.Is(err, io.EOF) && x.reused.Load() && x.awaitUpload(refusalPatience) && (!x.wrote.Load() || x.conn.socket.hasUnacknowledged()) {
+		x.closedFirst.Store(true)
 	}
-	t.answered.Store(true)
-	h, err := readHead(c.in)
+}
+
+func (x *exchange) readResponse() (reusable bool, err error) {
+	x.answered.Store(true)
+	h, err := readHead(x.conn.in)
 	if err != nil {
-		return err
+		return false, err
 	}
+	patience := refusalPatience
 	if h.status/100 == 2 {
-		t.awaitUpload()
+		patience = uploadPatience
 	}
-	c.head = h.appendTo(c.head[:0])
-	c.unread, c.bodyLeft = c.head, h.length
-	return nil
+	sent := x.awaitUpload(patience) && !x.cutOff
+	whole := x.read(h, h.body(x.conn.in), x.conn.socket) && x.conn.in.Buffered() == 0
+	return sent && whole && !h.closing && !x.fresh && x.unwatch(), nil
 }

@@ -2,7 +2,6 @@ package outbound
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 	"net"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestResponsesAsServersWriteThem(t *testing.T) {
@@ -62,17 +62,24 @@ func TestWhatIsNoResponse(t *testing.T) {
 	}
 }
 
-func FuzzAHeadIsRewrittenForNetHTTP(f *testing.F) {
+func FuzzAResponse(f *testing.F) {
 	f.Add("HTTP/1.1 302 Found\r\nlocation : /a\x00b\r\nRetry-After: 1\r\nContent-Length: -1\r\n\r\n")
 	f.Add("\r\nHTTP/1.0 204\nTransfer-Encoding: gzip, chunked\nConnection: keep-alive\n\n")
+	f.Add("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\nA: b\r\n\r\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		h, err := readHead(bufio.NewReader(strings.NewReader(text)))
+		in := bufio.NewReader(strings.NewReader(text))
+		h, err := readHead(in)
 		if err != nil {
 			return
 		}
-		response, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(h.appendTo(nil))), nil) //nolint:bodyclose // It is in memory.
-		if err != nil || response.StatusCode != h.status || response.ContentLength != h.length {
-			t.Fatalf("%+v became %+v, %v", h, response, err)
+		length, _ := io.Copy(io.Discard, h.body(in))
+		switch {
+		case h.status < 101 || h.status > 999, strings.ContainsAny(h.location+h.retryAfter, "\r\n\x00"):
+			t.Errorf("got %+v", h)
+		case h.length != unknownLength && length > h.length:
+			t.Errorf("%+v has a body of %d bytes", h, length)
+		case h.length == unknownLength && !h.chunked && !h.closing:
+			t.Errorf("%+v leaves its connection open, though nothing else ends its body", h)
 		}
 	})
 }
@@ -89,6 +96,20 @@ func TestAnAnswerBeforeTheBodyIsRead(t *testing.T) {
 			wantReply(t, newSender(t).Post(t.Context(), request), 413)
 		}
 	})
+	for name, response := range map[string]string{"and then it does nothing": "HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n", "or no answer at all": ""} {
+		t.Run(name, func(t *testing.T) {
+			request := requestTo(t, "http://"+listen(t, func(conn net.Conn) {
+				say(conn, response)
+				<-t.Context().Done()
+			}))
+			if request.Body = make([]byte, size); response != "" {
+				wantReply(t, newSender(t).Post(t.Context(), request), 413)
+			} else {
+				request.Timeout = 50 * time.Millisecond
+				wantFault(t, newSender(t).Post(t.Context(), request), TimedOut, "timeout")
+			}
+		})
+	}
 	for name, http2 := range map[string]bool{"and then it reads": false, "and then it reads, over HTTP/2": true} {
 		t.Run(name, func(t *testing.T) {
 			read := make(chan int64, 1)
@@ -126,7 +147,7 @@ func TestARequestThatMayHaveBeenReadIsOnRecord(t *testing.T) {
 					}
 				}
 			}))
-			request.Header = http.Header{"Idempotency-Key": {"a"}} // which lets net/http resend unseen
+			request.Header = http.Header{"Idempotency-Key": {"a"}} // which some clients take as leave to resend unseen
 			wantReply(t, sender.Post(t.Context(), request), 200)
 			if wantReply(t, sender.Post(t.Context(), request), c.want, 200); read.Load() != 3 {
 				t.Errorf("%d requests were read", read.Load())

@@ -1,11 +1,10 @@
 package outbound
 
 import (
-	"context"
+	"cmp"
 	"crypto/tls"
 	"net"
 	"net/http"
-	"net/url"
 	"sync/atomic"
 	"time"
 )
@@ -24,7 +23,7 @@ type poolKey struct {
 }
 
 // A dialect is what a server has been found to need. Each gives up more than the one before.
-type dialect int
+type dialect int32
 
 const (
 	usual     dialect = iota // HTTP/2 and TLS 1.3 where they are offered
@@ -34,22 +33,20 @@ const (
 
 // A pool is the connections to one origin under one identity, and what is known of its server.
 type pool struct {
-	sender    *Sender
-	key       poolKey
-	identity  identity
-	sessions  tls.ClientSessionCache
-	transport atomic.Pointer[transport]
+	sender   *Sender
+	key      poolKey
+	identity identity
+	sessions tls.ClientSessionCache
+	address  string
+	dialect  atomic.Int32
+	http2    *http.Transport
+	idle     idleConns
 
 	plainHelloUntil     atomic.Int64 // in Unix seconds
 	speaksTLS13         atomic.Bool
 	askedForCertificate atomic.Bool
 	askedOverTLS13      atomic.Bool
 	triedTLS12          atomic.Int64 // when that last made no difference, in Unix seconds
-}
-
-type transport struct {
-	*http.Transport
-	dialect dialect
 }
 
 func (s *Sender) poolFor(request Request) (*pool, error) {
@@ -67,38 +64,21 @@ func (s *Sender) poolFor(request Request) (*pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pool{sender: s, key: key, identity: id, sessions: tls.NewLRUClientSessionCache(1)}
-	p.transport.Store(&transport{p.newTransport(usual), usual})
+	p := &pool{sender: s, key: key, identity: id, sessions: tls.NewLRUClientSessionCache(1), http2: newHTTP2Transport()}
+	p.address = net.JoinHostPort(request.URL.Hostname(), cmp.Or(request.URL.Port(), defaultPorts[key.scheme]))
+	if p.idle.freed = make(chan struct{}, 1); key.scheme != "https" {
+		p.adopt(overHTTP1)
+	}
 	return s.pools.add(key, p), nil
 }
 
-func (p *pool) newTransport(d dialect) *http.Transport {
-	dial := func(ctx context.Context, _, address string) (net.Conn, error) { return p.dial(ctx, address, d) }
-	t := &http.Transport{
-		DialContext:            dial,
-		DialTLSContext:         dial,
-		ForceAttemptHTTP2:      d == usual && p.key.scheme == "https",
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},
-		MaxIdleConnsPerHost:    4096,
-		IdleConnTimeout:        idleTimeout,
-		MaxResponseHeaderBytes: 100 << 10,
-		DisableCompression:     true,
-	}
-	if p.forwardsByProxy() {
-		// This only shapes the request. dial connects to the proxy, over TLS if that is needed.
-		proxy := p.sender.config.Proxy
-		t.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxy.Host, User: proxy.User})
-	}
-	return t
-}
-
-func (p *pool) currentDialect() dialect { return p.transport.Load().dialect }
+func (p *pool) currentDialect() dialect { return dialect(p.dialect.Load()) }
 
 // adopt makes later requests use the dialect.
 func (p *pool) adopt(d dialect) {
-	for old := p.transport.Load(); old.dialect < d; old = p.transport.Load() {
-		if p.transport.CompareAndSwap(old, &transport{p.newTransport(d), d}) {
-			old.CloseIdleConnections()
+	for old := p.currentDialect(); old < d; old = p.currentDialect() {
+		if p.dialect.CompareAndSwap(int32(old), int32(d)) {
+			p.closeBefore(d)
 		}
 	}
 }
@@ -112,4 +92,10 @@ func (p *pool) concludeTLS12() {
 	}
 }
 
-func (p *pool) close() { p.transport.Load().CloseIdleConnections() }
+// closeBefore closes the idle connections of the dialects before one that is not the usual.
+func (p *pool) closeBefore(d dialect) {
+	p.http2.CloseIdleConnections()
+	p.idle.closeBefore(d)
+}
+
+func (p *pool) close() { p.closeBefore(overTLS12 + 1) }

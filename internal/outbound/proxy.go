@@ -62,7 +62,7 @@ func (s *Sender) checkBeforeProxy(ctx context.Context, tenant string, target *ur
 
 // connectByProxy does its own tunnelling, because net/http would also take over the TLS inside.
 // The operator's proxy may be at any address, so the guard is not asked.
-func (p *pool) connectByProxy(ctx context.Context, t *try, address string) (conn net.Conn, err error) {
+func (p *pool) connectByProxy(ctx context.Context, t *try) (conn net.Conn, err error) {
 	config, via := p.sender.config, p.sender.config.Proxy
 	t.awaitsProxy.Store(true)
 	dialer := net.Dialer{Resolver: config.Resolver}
@@ -87,7 +87,7 @@ func (p *pool) connectByProxy(ctx context.Context, t *try, address string) (conn
 	switch via.Scheme {
 	case "socks5":
 		raw.heard = func() { t.awaitsProxy.Store(false) }
-		return conn, tunnelBySOCKS(conn, via, address)
+		return conn, tunnelBySOCKS(conn, via, p.address)
 	case "https":
 		secure := tls.Client(conn, &tls.Config{ServerName: via.Hostname(), RootCAs: config.Roots})
 		if conn = secure; secure.Handshake() != nil {
@@ -98,15 +98,19 @@ func (p *pool) connectByProxy(ctx context.Context, t *try, address string) (conn
 	if p.forwardsByProxy() {
 		return conn, nil
 	}
-	return conn, tunnelByConnect(conn, via, address)
+	return conn, tunnelByConnect(conn, via, p.address)
+}
+
+func authorizeForProxy(header http.Header, via *url.URL) {
+	if via.User != nil {
+		password, _ := via.User.Password()
+		header.Set("Proxy-Authorization", "Basic "+basicCredentials(via.User.Username(), password))
+	}
 }
 
 func tunnelByConnect(conn net.Conn, via *url.URL, address string) error {
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
-	if via.User != nil {
-		password, _ := via.User.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+basicCredentials(via.User.Username(), password))
-	}
+	authorizeForProxy(request.Header, via)
 	_ = request.Write(conn) // If this fails, so does the read.
 	// The server says nothing until it gets a ClientHello, so the buffer takes none of its bytes.
 	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, 64<<10)), request) //nolint:bodyclose // Its body is the tunnel.

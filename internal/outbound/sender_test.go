@@ -135,7 +135,7 @@ func TestTheHostHeaderLeavesOutADefaultPort(t *testing.T) {
 	for target, want := range map[string]string{
 		"https://a.test:443": "a.test", "http://[::1]:80": "[::1]", "https://a.test:80": "a.test:80", "https://a.test.:8443": "a.test.:8443",
 	} {
-		if got := p.newPost(t.Context(), new(requestTo(t, target))).Host; got != want {
+		if got := (&try{pool: p, request: new(requestTo(t, target))}).newPost().Host; got != want {
 			t.Errorf("%s: got %s, want %s", target, got, want)
 		}
 	}

@@ -3,14 +3,11 @@ package outbound
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -22,13 +19,15 @@ const (
 	uploadPatience = 5 * time.Second
 )
 
-// A try is one round trip, and what was seen of it. net/http's goroutines set the flags.
+// A try is one round trip, and what was seen of it. The goroutines that dial and read set the flags.
 type try struct {
 	pool     *pool
+	request  *Request
 	dialect  dialect
+	fresh    bool // its connection serves no other request
 	deadline time.Time
 	holder   holder
-	trace    httptrace.ClientTrace
+	dialing  *dialing // nil if it found an idle HTTP/1 connection
 
 	awaitsProxy atomic.Bool // its dial has not heard from the egress proxy yet
 	connected   atomic.Bool
@@ -37,126 +36,103 @@ type try struct {
 	closedFirst atomic.Bool // the connection was closed before the request had reached the server
 	wrote       atomic.Bool // at least a part of the request
 	answered    atomic.Bool
-	uploaded    chan struct{}
-	uploadOnce  sync.Once
+	uploaded    chan struct{} // closed once writing has ended, well or not
 
 	err     error
 	reply   Reply
 	closing bool // the response ends its connection
 }
 
-// tryKey carries a try to the dial that net/http starts for it.
-type tryKey struct{}
-
 func (p *pool) try(ctx context.Context, request *Request, d dialect, fresh bool) *try {
-	t := &try{pool: p, dialect: d, uploaded: make(chan struct{})}
+	t := &try{pool: p, request: request, dialect: d, fresh: fresh, uploaded: make(chan struct{})}
 	t.deadline, _ = ctx.Deadline()
-	t.trace = httptrace.ClientTrace{GotConn: t.gotConn, WroteRequest: t.wroteRequest}
-	if p.key.scheme == "https" && d == usual { // An http1Conn sets these flags itself.
-		t.trace.WroteHeaders = func() { t.wrote.CompareAndSwap(false, t.http2.Load()) }
-		t.trace.GotFirstResponseByte = func() { t.answered.Store(true) }
+	if d == usual {
+		t.err = t.overHTTP2(ctx)
 	}
-	defer p.sender.sockets.finish(&t.holder)
+	if d != usual || errors.Is(t.err, errNoHTTP2) {
+		t.err = t.overHTTP1(ctx)
+	}
+	if t.dialing != nil {
+		close(t.dialing.abandoned)
+	}
+	p.sender.sockets.finish(&t.holder)
 
-	transport := p.transport.Load().Transport
-	if fresh {
-		transport = p.newTransport(d)
-		transport.DisableKeepAlives = true
-		defer transport.CloseIdleConnections()
-	}
-	response, err := transport.RoundTrip(p.newPost(httptrace.WithClientTrace(context.WithValue(ctx, tryKey{}, t), &t.trace), request))
-	if err != nil {
-		t.err, t.reply = err, t.failure(err, request.Timeout)
-		return t
-	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusProxyAuthRequired && p.forwardsByProxy() {
+	switch {
+	case t.err != nil:
+		t.reply = t.failure(t.err, request.Timeout)
+	case t.reply.Status == http.StatusProxyAuthRequired && p.forwardsByProxy():
 		t.reply = failure(errProxyAuth, request.Timeout)
-		return t
 	}
-	if t.http2.Load() && response.StatusCode/100 == 2 {
-		t.awaitUpload()
-	}
-	t.reply, t.closing = t.read(response, request), response.Close
 	return t
 }
 
-var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
+// use notes the connection that the try has been given.
+func (t *try) use(s *socket, reused bool) {
+	t.connected.Store(true)
+	t.reused.Store(reused)
+	if !t.pool.sender.sockets.use(&t.holder, s.claim) {
+		t.closedFirst.Store(true)
+	}
+}
 
-func (p *pool) newPost(ctx context.Context, request *Request) *http.Request {
-	target := request.URL
-	if target.RawPath != "" && !strings.HasPrefix(target.RawPath, "//") && !p.forwardsByProxy() {
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+func (t *try) newPost() *http.Request {
+	target, body := t.request.URL, t.request.Body
+	if target.RawPath != "" && !strings.HasPrefix(target.RawPath, "//") && !t.pool.forwardsByProxy() {
 		target = new(*target)
 		target.Opaque = target.RawPath // net/url would escape the path its own way
 	}
-	post := http.Request{
-		Method: http.MethodPost, URL: target, Header: request.Header,
-		Host: strings.TrimSuffix(target.Host, defaultPorts[target.Scheme]), // Some servers match it as text.
-		Body: io.NopCloser(bytes.NewReader(request.Body)), ContentLength: int64(len(request.Body)),
-	}
-	return post.WithContext(ctx)
-}
-
-func (t *try) gotConn(info httptrace.GotConnInfo) {
-	var s *socket
-	switch conn := info.Conn.(type) {
-	case *http1Conn:
-		s = conn.socket
-		conn.begin(t)
-	case *tls.Conn:
-		s = socketUnder(conn)
-		t.http2.Store(true)
-	}
-	t.connected.Store(true)
-	t.reused.Store(info.Reused)
-	t.closedFirst.Store(!t.pool.sender.sockets.use(&t.holder, s.claim) && (info.Reused || t.http2.Load()))
-}
-
-func socketUnder(conn net.Conn) *socket {
-	for {
-		secure, ok := conn.(*tls.Conn)
-		if !ok {
-			return conn.(*socket)
-		}
-		conn = secure.NetConn()
+	return &http.Request{
+		Method: http.MethodPost, URL: target, Header: t.request.Header, Close: t.fresh,
+		Host: strings.TrimSuffix(target.Host, ":"+defaultPorts[target.Scheme]), // Some servers match it as text.
+		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)),
 	}
 }
 
-func (t *try) wroteRequest(httptrace.WroteRequestInfo) { t.uploadOnce.Do(func() { close(t.uploaded) }) }
-
-// awaitUpload lets the rest of the body reach a server that answers 2xx first and reads afterwards.
-// net/http would cut it off, and an event that never arrived would count as delivered.
-func (t *try) awaitUpload() {
+// awaitUpload lets the rest of the body reach a server that answers first and reads afterwards.
+// Cut off, an event that never arrived could count as delivered.
+func (t *try) awaitUpload(patience time.Duration) (ended bool) {
 	select {
 	case <-t.uploaded:
-		return // without a timer, as nearly always
+		return true // without a timer, as nearly always
 	default:
 	}
 	select {
 	case <-t.uploaded:
-	case <-time.After(min(uploadPatience, time.Until(t.deadline)/2)):
+		return true
+	case <-time.After(min(patience, time.Until(t.deadline)/2)):
+		return false
 	}
 }
 
-func (t *try) read(response *http.Response, request *Request) Reply {
-	reply := Reply{Status: response.StatusCode, RetryAfter: response.Header.Get("Retry-After")}
-	if reply.Status/100 == 3 {
-		reply.Location = fmt.Sprintf("%.2048s", strings.ToValidUTF8(response.Header.Get("Location"), "\uFFFD"))
+// read makes the reply of a response, and reports whether it got to the end of the body.
+// Closing source must make a read of the body fail.
+func (t *try) read(h head, body io.Reader, source io.Closer) (whole bool) {
+	t.reply, t.closing = Reply{Status: h.status, RetryAfter: h.retryAfter}, h.closing
+	if h.status/100 == 3 {
+		t.reply.Location = fmt.Sprintf("%.2048s", strings.ToValidUTF8(h.location, "\uFFFD"))
 	}
-	if response.ContentLength == 0 || reply.Status == http.StatusSwitchingProtocols {
-		return reply
+	if h.length == 0 {
+		return true
 	}
-	if request.forToken {
-		kept, _ := io.ReadAll(io.LimitReader(response.Body, tokenReplyBytes))
-		reply.Body = string(kept)
-		return reply
+	var keep int64
+	switch {
+	case t.request.forToken:
+		keep = tokenReplyBytes
+	case t.request.KeepBody || h.status/100 != 2:
+		keep = keptBytes
 	}
-	// The status has decided already, so a slow body is not waited for.
-	defer time.AfterFunc(bodyPatience, func() { response.Body.Close() }).Stop()
-	if request.KeepBody || reply.Status/100 != 2 {
-		kept, _ := io.ReadAll(io.LimitReader(response.Body, keptBytes))
-		reply.Body = string(kept)
+	if !t.request.forToken { // The status has decided already, so a slow body is not waited for.
+		timer := time.AfterFunc(bodyPatience, func() { source.Close() })
+		defer func() { whole = timer.Stop() && whole }()
 	}
-	_, _ = io.CopyN(io.Discard, response.Body, drainedBytes)
-	return reply
+	if keep > 0 {
+		kept, err := io.ReadAll(io.LimitReader(body, keep))
+		if t.reply.Body = string(kept); err != nil || t.request.forToken && len(kept) == tokenReplyBytes {
+			return false
+		}
+	}
+	_, err := io.CopyN(io.Discard, body, drainedBytes)
+	return errors.Is(err, io.EOF)
 }
