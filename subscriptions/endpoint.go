@@ -109,7 +109,7 @@ func (r *Registry) normalAuth(tenant string, given *outbound.Auth) (_ *outbound.
 }
 
 // ourHeaders are pombo's own, and those that govern the connection. The idempotency keys are
-// here because net/http resends a request that has one, without our knowing.
+// here because a fixed one would make every request look like a repeat of the first.
 var ourHeaders = []string{
 	"Content-Type", "User-Agent", "X-Attempt", "Webhook-Batch",
 	"Host", "Content-Length", "Content-Encoding", "Transfer-Encoding", "Connection", "Keep-Alive", "Upgrade", "Te", "Trailer", "Expect",

@@ -11,7 +11,7 @@ import (
 
 const (
 	mostAhead   = 256                   // a larger group gains little from one round trip less, and would hold its locks longer
-	oldestAhead = 10 * time.Millisecond // a cancel or an edit may have been answered since
+	oldestAhead = 10 * time.Millisecond // an older read is made again, since a cancel or an edit may have come
 )
 
 // readAhead is the deliveries that the last commit read for the slots which it freed.
@@ -21,10 +21,11 @@ type readAhead struct {
 }
 
 // successors returns the deliveries that the group's lanes will most likely pick once it is committed.
+// A lane that batches is left out, since its next requests depend on what arrives meanwhile.
 func (g *group) successors() (keys []webhook.DeliveryKey) {
 	seen := map[*lane]bool{}
 	for _, r := range g.landed {
-		if l := r.lane; !seen[l] {
+		if l := r.lane; !seen[l] && l.batchSize == 0 {
 			seen[l] = true
 			for _, w := range l.head[:min(len(l.head), l.gathered)] {
 				keys = append(keys, w.DeliveryKey)

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"strconv"
@@ -67,7 +68,7 @@ func (r *headReader) next() (h head, err error) {
 
 	for {
 		line, err = r.line()
-		if errors.Is(err, errLongHead) {
+		if errors.Is(err, errLongHead) || errors.Is(err, net.ErrClosed) { // The second is our own timeout.
 			return h, err
 		}
 		if len(line) == 0 {

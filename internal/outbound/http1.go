@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// net/http writes an HTTP/1 request, and this file does the rest of the exchange. Its Transport
-// refuses much that servers send, drops an answer that comes while it is writing, and makes a
-// delivery cost a fifth more.
+// net/http writes an HTTP/1 request, and this file does the rest of the exchange. net/http's Transport
+// is not used, because it refuses much that servers send, drops an answer that comes while it is
+// writing, and makes a delivery take a sixth more CPU.
 
 const refusalPatience = 50 * time.Millisecond // for the upload to end, once the server has refused it
 
@@ -52,7 +52,10 @@ func (t *try) overHTTP1(ctx context.Context) error {
 	}
 	x.unwatch = context.AfterFunc(ctx, func() { x.conn.socket.Close() })
 	defer x.unwatch()
-	err := x.writeRequest()
+	err := errEvicted
+	if !t.closedFirst.Load() {
+		err = x.writeRequest()
+	}
 	if x.cutOff {
 		err = nil // A server can answer and close before it has read the body. If it has not answered, the read fails too.
 	} else if err != nil {
@@ -128,6 +131,10 @@ func (x *exchange) readResponse() (reusable bool, err error) {
 		patience = uploadPatience
 	}
 	sent := x.awaitUpload(patience) && !x.cutOff
-	whole := x.read(h, h.body(x.conn.in), x.conn.socket) && x.conn.in.Buffered() == 0
+	body := h.body(x.conn.in)
+	whole := x.read(h, body, x.conn.socket) && x.conn.in.Buffered() == 0
+	if rest, ok := body.(*io.LimitedReader); ok && rest.N > 0 {
+		whole = false // The server closed the connection before the end of the body.
+	}
 	return sent && whole && !h.closing && !x.fresh && x.unwatch(), nil
 }

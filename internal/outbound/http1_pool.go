@@ -9,10 +9,10 @@ import (
 
 // idleConns are a pool's HTTP/1 connections that no try is using. The socket budget bounds their number.
 type idleConns struct {
-	mutex  sync.Mutex
-	conns  []*http1Conn  // the latest is last, and is taken first so that a surplus expires
-	oldest dialect       // connections of a dialect before this one are not kept
-	freed  chan struct{} // tells a try that is waiting for its dial
+	mutex        sync.Mutex
+	conns        []*http1Conn  // the latest is last, and is taken first so that a surplus expires
+	leastDialect dialect       // connections of an earlier one are not kept
+	freed        chan struct{} // tells a try that is waiting for its dial
 }
 
 // take gives an exchange an idle connection, if there is one.
@@ -33,7 +33,7 @@ func (i *idleConns) take(x *exchange) bool {
 func (i *idleConns) put(c *http1Conn) bool {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
-	if c.dialect < i.oldest {
+	if c.dialect < i.leastDialect {
 		return false
 	}
 	i.conns = append(i.conns, c)
@@ -67,7 +67,7 @@ func (i *idleConns) expire(c *http1Conn) {
 // closeBefore closes the connections of earlier dialects, and those that come back later.
 func (i *idleConns) closeBefore(d dialect) {
 	i.mutex.Lock()
-	i.oldest = max(i.oldest, d)
+	i.leastDialect = max(i.leastDialect, d)
 	conns := slices.Clone(i.conns)
 	i.mutex.Unlock()
 	for _, c := range conns {
@@ -99,6 +99,13 @@ type dialed struct {
 
 func newDialing() *dialing { return &dialing{make(chan dialed), make(chan struct{})} }
 
+// abandon says that the try has no more use for the connection. It does nothing if there was no dial.
+func (d *dialing) abandon() {
+	if d != nil {
+		close(d.abandoned)
+	}
+}
+
 // offer passes the end of a try's dial to that try, or else leaves the connection for the next.
 func (t *try) offer(conn net.Conn, err error) {
 	select {
@@ -118,6 +125,10 @@ func (t *try) offer(conn net.Conn, err error) {
 // connect gives the exchange an idle connection or a new one, whichever comes first. A
 // server that serves one connection at a time would never finish a second handshake.
 func (x *exchange) connect(ctx context.Context) error {
+	defer func() { x.dialing.abandon() }()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	idle, freed := &x.pool.idle, x.pool.idle.freed
 	if x.fresh {
 		freed = nil

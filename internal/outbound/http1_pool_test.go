@@ -69,27 +69,31 @@ func TestAnIdleConnectionThatSpeaksOrExpiresIsClosed(t *testing.T) {
 }
 
 func TestATLSServerThatServesOneConnectionAtATime(t *testing.T) {
-	var connections atomic.Int32
-	site, busy, second := newSite(t), make(chan struct{}), make(chan struct{})
-	site.url = "https://" + listen(t, func(conn net.Conn) {
-		if connections.Add(1) > 1 {
-			second <- struct{}{}
-			hang(conn)
-			return
-		}
-		secure := tls.Server(conn, site.config())
-		readRequest(secure)
-		close(busy)
-		<-second
-		say(secure, ok)
-		keepAnswering(secure)
-	})
-	sender, request := newSender(t), site.request(t)
-	var first sync.WaitGroup
-	first.Go(func() { wantReply(t, sender.Post(t.Context(), request), 200) })
-	<-busy
-	wantReply(t, sender.Post(t.Context(), request), 200)
-	first.Wait()
+	for name, known := range map[string]bool{"in the first burst": false, "once it is known to speak HTTP/1": true} {
+		t.Run(name, func(t *testing.T) {
+			var connections atomic.Int32
+			site, second := newSite(t), make(chan struct{})
+			site.url = "https://" + listen(t, func(conn net.Conn) {
+				switch connections.Add(1) {
+				case 1:
+					<-second
+					keepAnswering(tls.Server(conn, site.config()))
+				case 2:
+					close(second)
+				}
+				hang(conn)
+			})
+			sender, request := newSender(t), site.request(t)
+			if p, _ := sender.poolFor(request); known {
+				p.adopt(overHTTP1)
+			}
+			var senders sync.WaitGroup
+			for range 2 {
+				senders.Go(func() { wantReply(t, sender.Post(t.Context(), request), 200) })
+			}
+			senders.Wait()
+		})
+	}
 }
 
 func TestManyRequestsEachGetTheirOwnResponse(t *testing.T) {

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net"
 	"net/http"
@@ -59,6 +60,34 @@ func TestWhatIsNoResponse(t *testing.T) {
 		strings.Repeat("HTTP/1.1 103 Hints\r\n\r\n", 20_000):    "larger than",
 	} {
 		wantFault(t, newSender(t).Post(t.Context(), requestTo(t, "http://"+listen(t, answer(response)))), Unreachable, want)
+	}
+}
+
+func TestHeadersThatStallAreATimeout(t *testing.T) {
+	request := requestTo(t, "http://"+listen(t, func(conn net.Conn) {
+		answer("HTTP/1.1 200 OK\r\n")(conn)
+		hang(conn)
+	}))
+	request.Timeout = 200 * time.Millisecond
+	wantFault(t, newSender(t).Post(t.Context(), request), TimedOut, "timeout")
+}
+
+func TestNothingIsSentOnceTheContextHasEnded(t *testing.T) {
+	var read atomic.Int32
+	sender, request := newSender(t), requestTo(t, "http://"+listen(t, func(conn net.Conn) {
+		for readRequest(conn) {
+			read.Add(1)
+			say(conn, ok)
+		}
+	}))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 20 {
+		wantReply(t, sender.Post(t.Context(), request), 200)
+		wantFault(t, sender.Post(ended, request), Unreachable, "canceled")
+	}
+	if read.Load() != 20 {
+		t.Errorf("%d requests were read, want 20", read.Load())
 	}
 }
 

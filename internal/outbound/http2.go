@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -11,7 +12,7 @@ import (
 	"time"
 )
 
-// errNoHTTP2 ends a round trip whose new connection speaks HTTP/1. The try goes on over that connection.
+// errNoHTTP2 ends a round trip that has sent nothing. The try goes on over HTTP/1.
 var errNoHTTP2 = errors.New("the server does not offer HTTP/2")
 
 // tryKey carries a try to the dial that net/http starts for it.
@@ -29,18 +30,35 @@ func newHTTP2Transport() *http.Transport {
 	}
 }
 
+// dialHTTP2 gives up as soon as any dial of the pool has found HTTP/1, so that its try can take an idle connection.
 func dialHTTP2(ctx context.Context, _, _ string) (net.Conn, error) {
-	t := ctx.Value(tryKey{}).(*try)
-	conn, err := t.pool.dial(ctx, t)
-	if err != nil || conn.(*tls.Conn).ConnectionState().NegotiatedProtocol == "h2" {
-		return conn, err
+	t, ended := ctx.Value(tryKey{}).(*try), make(chan dialed)
+	go func() {
+		conn, err := t.pool.dial(context.WithoutCancel(ctx), t)
+		if err == nil && conn.(*tls.Conn).ConnectionState().NegotiatedProtocol != "h2" {
+			t.pool.adopt(overHTTP1)
+			t.offer(conn, nil)
+			return
+		}
+		select {
+		case ended <- dialed{conn, err}:
+		case <-t.pool.leftHTTP2:
+			if err == nil {
+				conn.Close()
+			}
+			t.offer(nil, cmp.Or(err, errNoHTTP2))
+		}
+	}()
+	select {
+	case d := <-ended:
+		return d.conn, d.err
+	case <-t.pool.leftHTTP2:
+		return nil, errNoHTTP2
 	}
-	t.pool.adopt(overHTTP1)
-	go t.offer(conn, nil)
-	return nil, errNoHTTP2
 }
 
 // overHTTP2 makes the try through net/http, which shares a connection between many requests.
+// If the server turns out not to offer HTTP/2, it goes on over HTTP/1.
 func (t *try) overHTTP2(ctx context.Context) error {
 	transport := t.pool.http2
 	if t.fresh {
@@ -61,7 +79,12 @@ func (t *try) overHTTP2(ctx context.Context) error {
 		GotFirstResponseByte: func() { t.answered.Store(true) },
 	})
 	response, err := transport.RoundTrip(t.newPost().WithContext(ctx))
-	if err != nil {
+	if errors.Is(err, errNoHTTP2) {
+		t.http2.Store(false) // in case net/http had first tried a connection that was closing
+		t.closedFirst.Store(false)
+		return t.overHTTP1(ctx)
+	}
+	if t.dialing.abandon(); err != nil {
 		return err
 	}
 	defer response.Body.Close()

@@ -33,14 +33,15 @@ const (
 
 // A pool is the connections to one origin under one identity, and what is known of its server.
 type pool struct {
-	sender   *Sender
-	key      poolKey
-	identity identity
-	sessions tls.ClientSessionCache
-	address  string
-	dialect  atomic.Int32
-	http2    *http.Transport
-	idle     idleConns
+	sender    *Sender
+	key       poolKey
+	identity  identity
+	sessions  tls.ClientSessionCache
+	address   string
+	dialect   atomic.Int32
+	http2     *http.Transport
+	leftHTTP2 chan struct{} // closed once the dialect is not the usual
+	idle      idleConns
 
 	plainHelloUntil     atomic.Int64 // in Unix seconds
 	speaksTLS13         atomic.Bool
@@ -64,7 +65,7 @@ func (s *Sender) poolFor(request Request) (*pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pool{sender: s, key: key, identity: id, sessions: tls.NewLRUClientSessionCache(1), http2: newHTTP2Transport()}
+	p := &pool{sender: s, key: key, identity: id, sessions: tls.NewLRUClientSessionCache(1), http2: newHTTP2Transport(), leftHTTP2: make(chan struct{})}
 	p.address = net.JoinHostPort(request.URL.Hostname(), cmp.Or(request.URL.Port(), defaultPorts[key.scheme]))
 	if p.idle.freed = make(chan struct{}, 1); key.scheme != "https" {
 		p.adopt(overHTTP1)
@@ -78,7 +79,9 @@ func (p *pool) currentDialect() dialect { return dialect(p.dialect.Load()) }
 func (p *pool) adopt(d dialect) {
 	for old := p.currentDialect(); old < d; old = p.currentDialect() {
 		if p.dialect.CompareAndSwap(int32(old), int32(d)) {
-			p.closeBefore(d)
+			if p.closeBefore(d); old == usual {
+				close(p.leftHTTP2)
+			}
 		}
 	}
 }
@@ -92,7 +95,7 @@ func (p *pool) concludeTLS12() {
 	}
 }
 
-// closeBefore closes the idle connections of the dialects before one that is not the usual.
+// closeBefore closes the idle HTTP/2 connections, and the HTTP/1 ones of a dialect before d.
 func (p *pool) closeBefore(d dialect) {
 	p.http2.CloseIdleConnections()
 	p.idle.closeBefore(d)

@@ -99,7 +99,9 @@ func (t *try) errorHas(text string) bool {
 	return t.err != nil && strings.Contains(t.err.Error(), text)
 }
 
-func (t *try) demandsHTTP1() bool { return t.errorHas("HTTP_1_1_REQUIRED") }
+func (t *try) demandsHTTP1() bool {
+	return t.errorHas("HTTP_1_1_REQUIRED") || errors.Is(t.err, errNoHTTP2)
+}
 
 // turnedAway reports whether the request failed in a way that proves that it was not read.
 func (t *try) turnedAway() bool {

@@ -27,7 +27,7 @@ type try struct {
 	fresh    bool // its connection serves no other request
 	deadline time.Time
 	holder   holder
-	dialing  *dialing // nil if it found an idle HTTP/1 connection
+	dialing  *dialing // nil until it may need a new connection
 
 	awaitsProxy atomic.Bool // its dial has not heard from the egress proxy yet
 	connected   atomic.Bool
@@ -48,12 +48,8 @@ func (p *pool) try(ctx context.Context, request *Request, d dialect, fresh bool)
 	t.deadline, _ = ctx.Deadline()
 	if d == usual {
 		t.err = t.overHTTP2(ctx)
-	}
-	if d != usual || errors.Is(t.err, errNoHTTP2) {
+	} else {
 		t.err = t.overHTTP1(ctx)
-	}
-	if t.dialing != nil {
-		close(t.dialing.abandoned)
 	}
 	p.sender.sockets.finish(&t.holder)
 

@@ -22,8 +22,8 @@ type Progress struct {
 // Recorded is what a commit of progress leaves.
 type Recorded struct {
 	Deliveries []webhook.Delivery // of the results
-	// Next is read under its tenants' locks, so it is as current when the commit
-	// returns as if it had been read then. That saves a round trip.
+	// Next is read under its tenants' locks, so no other change comes between that read and
+	// the commit. It saves a round trip. It does not show that this commit disables a subscription.
 	Next []Current
 }
 
