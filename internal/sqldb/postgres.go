@@ -60,12 +60,9 @@ func isPooled(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
 func (p *postgres) newPool(config *pgxpool.Config, settings string) *pgxpool.Pool {
 	if config = config.Copy(); !p.pooled {
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
-	}
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		if passArraysThrough(conn.TypeMap()); p.pooled {
-			return nil
+		config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+			return conn.PgConn().Exec(ctx, strings.ReplaceAll(settings, ", true)", ", false)")).Close()
 		}
-		return conn.PgConn().Exec(ctx, strings.ReplaceAll(settings, ", true)", ", false)")).Close()
 	}
 	pool, _ := pgxpool.NewWithConfig(context.Background(), config) // fails only on a size below one
 	return pool

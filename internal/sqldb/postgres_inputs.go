@@ -29,7 +29,7 @@ func overInputs(statement string, inputs Inputs) (string, []any) {
 		rewritten.Store(f, text)
 	}
 	if f.several {
-		args = arraysOf(inputs)
+		args = columnsOf(inputs)
 	}
 	return text.(string), args
 }
@@ -58,7 +58,35 @@ func (f form) table(sample []any) string {
 	}
 	var columns strings.Builder
 	for i, arg := range sample {
-		fmt.Fprintf(&columns, column, i+1, typeOf(arg).name)
+		kind := map[string]string{"int64": "bigint", "string": "text", "[]uint8": "bytea"}[fmt.Sprintf("%T", arg)]
+		fmt.Fprintf(&columns, column, i+1, kind)
 	}
 	return "(SELECT " + columns.String() + ordinal + " AS ordinal) AS input"
+}
+
+// columnsOf turns the inputs into one array for each parameter.
+func columnsOf(inputs Inputs) []any {
+	for _, args := range inputs {
+		asText(args)
+	}
+	columns := make([]any, len(inputs[0]))
+	for i, first := range inputs[0] {
+		switch first.(type) {
+		case int64:
+			columns[i] = column[int64](inputs, i)
+		case string:
+			columns[i] = column[string](inputs, i)
+		default:
+			columns[i] = column[[]byte](inputs, i)
+		}
+	}
+	return columns
+}
+
+func column[T any](inputs Inputs, index int) []T {
+	values := make([]T, len(inputs))
+	for i, args := range inputs {
+		values[i] = args[index].(T)
+	}
+	return values
 }
